@@ -1,0 +1,106 @@
+// events.h: what the runtime tells its listeners.
+//
+// Invariant "quiet pauses": events are queued where they happen and delivered later, in order
+// and one at a time, by the regulator thread. So a listener may format and write files without
+// lengthening a pause. It must not call into the heap.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "heapling/support/decision.h"
+#include "heapling/support/phase.h"
+#include "heapling/support/statistics.h"
+#include "heapling/support/units.h"
+
+namespace heapling {
+
+struct CycleStarted {
+  std::uint64_t cycle = 0;  // numbered from 0; young cycles may start and end inside a major one
+  CycleKind kind = CycleKind::kYoung;
+  Seconds time{};
+  HeapUsage usage{};
+  Decision cause{};
+};
+
+struct PhaseEnded {
+  std::uint64_t cycle = 0;
+  CycleKind kind = CycleKind::kYoung;
+  Phase phase = Phase::kFlip;
+  Seconds start{};
+  Seconds duration{};  // a pause lasts from its request, so this includes `reaching`
+  // The rest is for pauses.
+  Seconds reaching{};
+  std::uint32_t thread = 0;  // the mutator that ran it, or 0 for a collector thread
+  HeapUsage before{};
+  HeapUsage after{};
+  std::optional<Phase> degenerated_from{};  // kInitMark or kFlip if no cycle was running
+};
+
+struct CycleEnded {
+  std::uint64_t cycle = 0;
+  CycleKind kind = CycleKind::kYoung;
+  Seconds start{};
+  Seconds duration{};
+  Decision cause{};
+  HeapUsage before{};
+  HeapUsage after{};
+  bool abbreviated = false;
+  bool degenerated = false;
+  bool abandoned = false;  // a major cycle that gave way to a full collection
+  Seconds work{};          // spent on it by all threads together
+  Bytes consumed{};        // of the space that its trigger watches, while it ran
+  Bytes collection_set{};
+  Bytes marked{};
+  Bytes copied{};
+  Bytes promoted{};
+  std::uint64_t failed_regions = 0;
+  unsigned tenuring_threshold = 0;
+  Bytes nursery{};
+};
+
+// One thread's TLAB figures since the cycle before, for each thread that allocated.
+struct TlabsRetired {
+  std::uint64_t cycle = 0;
+  Seconds time{};
+  std::uint32_t thread = 0;
+  TlabStatistics tlab{};
+  Bytes desired{};  // after resizing
+};
+
+struct ThreadAttached {
+  Seconds time{};
+  std::uint32_t thread = 0;
+  std::string name{};
+};
+
+struct ThreadDetached {
+  Seconds time{};
+  ThreadStatistics totals{};
+};
+
+struct AllocationStalled {
+  Seconds start{};
+  Seconds duration{};
+  std::uint32_t thread = 0;
+  Bytes request{};
+};
+
+struct MemoryUncommitted {
+  Seconds time{};
+  Bytes size{};
+  HeapUsage usage{};
+};
+
+using Event = std::variant<CycleStarted, PhaseEnded, CycleEnded, TlabsRetired, ThreadAttached,
+                           ThreadDetached, AllocationStalled, MemoryUncommitted>;
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void on(const Event& event) = 0;
+};
+
+}  // namespace heapling
