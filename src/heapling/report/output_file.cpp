@@ -1,0 +1,71 @@
+#include "heapling/report/output_file.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <iostream>
+#include <system_error>
+#include <utility>
+
+namespace heapling {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(fs::path path) : path_{std::move(path)} {
+  // Opened again, a redirected standard stream would get a second offset and overwrite itself.
+  if (path_ == "-" || path_ == "/dev/stdout") {
+    stream_ = &std::cout;
+    return;
+  }
+  if (path_ == "/dev/stderr") {
+    stream_ = &std::clog;
+    return;
+  }
+  std::error_code absent;
+  const fs::file_status status = fs::status(path_, absent);
+  if (fs::is_directory(status)) fail(EISDIR);
+  if (fs::is_other(status) || path_.parent_path() == "/dev/fd") {
+    file_.open(path_, std::ios::binary | std::ios::app);
+  } else {
+    open_temporary();
+  }
+  if (!file_) fail(errno);
+  if (fs::is_regular_file(status)) fs::permissions(temporary_, status.permissions(), absent);
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::open_temporary() {
+  static std::atomic<unsigned> serial;  // only tells names apart, so it pairs with nothing
+  std::error_code error;
+  target_ = fs::weakly_canonical(path_, error);
+  if (error) fail(error.value());
+  if (!target_.has_filename()) fail(ENOENT);
+  if (access(target_.c_str(), W_OK) != 0 && errno != ENOENT) fail(errno);
+  temporary_ = target_.parent_path() / fmt::format(".heapling-{}-{}.part", getpid(), serial++);
+  file_.open(temporary_, std::ios::binary);
+}
+
+void OutputFile::commit() {
+  errno = 0;
+  stream_->flush();
+  if (file_.is_open()) file_.close();
+  if (!*stream_) fail(errno != 0 ? errno : EIO);
+  if (temporary_.empty()) return;
+  std::error_code error;
+  fs::rename(temporary_, target_, error);
+  if (error) fail(error.value());
+  temporary_.clear();
+}
+
+void OutputFile::fail(int error) const {
+  throw OutputError{
+      fmt::format("cannot write '{}': {}", path_.string(), std::generic_category().message(error))};
+}
+
+}  // namespace heapling
