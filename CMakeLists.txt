@@ -3,26 +3,52 @@ project(Heapling VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A miniature VM heap with a concurrent compacting collector")
 
 option(HEAPLING_CHECKED "Catch stale references and undeclared fields, at a cost in speed" OFF)
-option(HEAPLING_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEAPLING_PROGRAM "Build the heapling program" ${PROJECT_IS_TOP_LEVEL})
+option(HEAPLING_TESTS "Build the tests" ${HEAPLING_PROGRAM})
 option(HEAPLING_WERROR "Treat warnings as errors" OFF)
 set(HEAPLING_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
-find_package(Threads REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
-find_package(fmt REQUIRED)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "Heapling needs Linux: use WSL 2 on Windows, a virtual machine on macOS")
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
 
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 include(cmake/Folders.cmake)
 
-# Dependencies point one way, up this list.
-heapling_folder(support Boost::context Threads::Threads fmt::fmt)
-heapling_folder(sampler heapling_support)
-heapling_folder(heuristics heapling_support)
-heapling_folder(heap heapling_support)
-heapling_folder(gc heapling_heap heapling_heuristics)
-heapling_folder(runtime heapling_gc heapling_sampler)
-heapling_folder(report heapling_sampler)
-heapling_folder(lab heapling_runtime heapling_report)
+# Dependencies point one way, up this list. BUILD_ONLY marks libraries that are all headers.
+heapling_folder(support USES Threads::Threads fmt::fmt Boost::context)
+heapling_folder(sampler USES heapling_support HIDES Heapling::backtrace)
+heapling_folder(heuristics USES heapling_support)
+heapling_folder(heap USES heapling_support)
+heapling_folder(gc USES heapling_heap heapling_heuristics)
+heapling_folder(runtime USES heapling_gc heapling_sampler)
+heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohmann_json::nlohmann_json)
+heapling_folder(lab USES heapling_runtime heapling_report BUILD_ONLY CLI11::CLI11)
 
+# The sanitizers cannot see into mimalloc.
+if(NOT HEAPLING_SANITIZE)
+  target_compile_definitions(heapling_support PRIVATE HEAPLING_MIMALLOC)
+  # mimalloc also defines malloc and operator new. Naming the system's libraries before it makes
+  # theirs the ones that the host program gets.
+  target_link_libraries(heapling_support PRIVATE
+    "-Wl,--push-state,--no-as-needed,-lstdc++,-lc,--pop-state" mimalloc)
+endif()
+
+set_target_properties(heapling_runtime PROPERTIES EXPORT_NAME heapling)
+add_library(Heapling::heapling ALIAS heapling_runtime)
+add_library(Heapling::lab ALIAS heapling_lab)
+
+include(cmake/Package.cmake)
+
+if(HEAPLING_PROGRAM)
+  add_subdirectory(samples)
+endif()
 if(HEAPLING_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -3,8 +3,10 @@ function(heapling_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # No fused multiply-add: a schedule must take the same decisions on every processor.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off)
+  # The profiler walks frame pointers, the host's too, and names frames from line tables.
+  target_compile_options(${target} PUBLIC -fno-omit-frame-pointer PRIVATE $<$<CONFIG:Release>:-g1>)
   set_target_properties(${target} PROPERTIES
-    CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${HEAPLING_WERROR})
+    CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF COMPILE_WARNING_AS_ERROR ${HEAPLING_WERROR})
   if(HEAPLING_CHECKED)
     target_compile_definitions(${target} PUBLIC HEAPLING_CHECKED)
   endif()
@@ -14,16 +16,25 @@ function(heapling_configure target)
   endif()
 endfunction()
 
-# One folder of src/heapling as one library. The other arguments are what it may use.
+# One folder of src/heapling as one library. Its headers may name what it USES; only its sources
+# may name what it HIDES, or needs for the BUILD_ONLY.
 function(heapling_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;HIDES;BUILD_ONLY")
+  set(target heapling_${name})
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/heapling/${name}/*.cpp)
   if(NOT sources)
-    add_library(heapling_${name} INTERFACE)
-    target_link_libraries(heapling_${name} INTERFACE ${ARGN})
+    add_library(${target} INTERFACE)
+    target_link_libraries(${target} INTERFACE ${folder_USES})
+    install(TARGETS ${target} EXPORT Heapling)
     return()
   endif()
-  add_library(heapling_${name} STATIC ${sources})
-  heapling_configure(heapling_${name})
-  target_include_directories(heapling_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
-  target_link_libraries(heapling_${name} PUBLIC ${ARGN})
+  add_library(${target} STATIC ${sources})
+  heapling_configure(${target})
+  # So that a plug-in can link it, without every call inside it going through a table.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_link_libraries(${target}
+    PUBLIC ${folder_USES} PRIVATE ${folder_HIDES} "$<BUILD_INTERFACE:${folder_BUILD_ONLY}>")
+  install(TARGETS ${target} EXPORT Heapling INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(Catch)
 
 if(Catch2_VERSION VERSION_LESS 3)
@@ -10,6 +11,22 @@ else()
   target_link_libraries(heapling_test_main INTERFACE Catch2::Catch2WithMain)
 endif()
 
+function(heapling_configure_test target)
+  heapling_configure(${target})
+  # Optimising the assertion macros costs more than running them.
+  target_compile_options(${target} PRIVATE -O0)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE heapling_test_main)
+endfunction()
+
+# The headers that nearly every test reads, compiled once.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(heapling_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+heapling_configure_test(heapling_test_headers)
+target_precompile_headers(heapling_test_headers PRIVATE catch.h
+  <algorithm> <atomic> <chrono> <condition_variable> <filesystem> <fstream> <functional> <map>
+  <mutex> <optional> <span> <sstream> <thread> <unordered_map> <variant>)
+
 # The tests of one folder, as the program test_<name>. The other arguments are what it links.
 function(heapling_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -17,11 +34,9 @@ function(heapling_tests name)
     return()
   endif()
   add_executable(test_${name} ${sources})
-  heapling_configure(test_${name})
-  # Optimising the assertion macros costs more than running them.
-  target_compile_options(test_${name} PRIVATE -O0)
-  target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(test_${name} PRIVATE heapling_test_main ${ARGN})
+  heapling_configure_test(test_${name})
+  target_precompile_headers(test_${name} REUSE_FROM heapling_test_headers)
+  target_link_libraries(test_${name} PRIVATE rapidcheck ${ARGN})
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
