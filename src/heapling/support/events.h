@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "heapling/support/decision.h"
 #include "heapling/support/phase.h"
@@ -23,6 +24,13 @@ struct CycleStarted {
   Seconds time{};
   HeapUsage usage{};
   Decision cause{};
+};
+
+// Follows CycleStarted: what the policy declined before that cycle, then the row that started it.
+struct TriggersEvaluated {
+  std::uint64_t cycle = 0;
+  CycleKind kind = CycleKind::kYoung;
+  std::vector<Evaluation> rows{};
 };
 
 struct PhaseEnded {
@@ -94,8 +102,8 @@ struct MemoryUncommitted {
   HeapUsage usage{};
 };
 
-using Event = std::variant<CycleStarted, PhaseEnded, CycleEnded, TlabsRetired, ThreadAttached,
-                           ThreadDetached, AllocationStalled, MemoryUncommitted>;
+using Event = std::variant<CycleStarted, TriggersEvaluated, PhaseEnded, CycleEnded, TlabsRetired,
+                           ThreadAttached, ThreadDetached, AllocationStalled, MemoryUncommitted>;
 
 class Listener {
  public:

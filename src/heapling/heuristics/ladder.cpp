@@ -1,0 +1,53 @@
+#include "heapling/heuristics/ladder.h"
+
+namespace heapling {
+
+bool good_progress(const Occupancy& before, const Occupancy& after, const Settings& settings) {
+  constexpr double kOnePoint = 0.01;
+  if (after.available < percent_of(settings.max_size, settings.tuning.critical_free_percent))
+    return false;
+  return before.used - after.used >= settings.region_size ||
+         before.internal_fragmentation - after.internal_fragmentation >= kOnePoint ||
+         before.external_fragmentation - after.external_fragmentation >= kOnePoint;
+}
+
+Ladder::Ladder(const Settings& settings)
+    : tuning_{settings.tuning},
+      passive_{settings.heuristics == Heuristics::kPassive},
+      generational_{settings.mode == Mode::kGenerational} {}
+
+Rung Ladder::next(std::optional<Rung> tried, const Shortage& shortage) const {
+  if (tried >= Rung::kFull) return Rung::kOutOfMemory;
+  for (const Rung rung : {Rung::kYoung, Rung::kMajor, Rung::kDegenerated}) {
+    if (rung > tried && worth_trying(rung, shortage)) return rung;
+  }
+  return Rung::kFull;
+}
+
+bool Ladder::worth_trying(Rung rung, const Shortage& shortage) const {
+  if (futile_streak_ > tuning_.no_progress_threshold) return false;
+  if (rung == Rung::kYoung) return !passive_ && shortage.young_regions;
+  if (rung == Rung::kMajor) return !passive_;
+  if (!tuning_.degenerated_cycles || futile_degenerated_streak_ >= 2) return false;
+  if (passive_) return true;
+  // Only sliding makes free regions adjacent.
+  if (generational_ && shortage.humongous) return false;
+  return degenerated_streak_ <= tuning_.full_gc_threshold;
+}
+
+void Ladder::collection_ended(Rung kind, bool progress) {
+  // A young cycle may well free nothing in a healthy heap.
+  if (progress) {
+    futile_streak_ = 0;
+  } else if (kind != Rung::kYoung) {
+    ++futile_streak_;
+  }
+  if (kind == Rung::kDegenerated) {
+    ++degenerated_streak_;
+    futile_degenerated_streak_ = progress ? 0 : futile_degenerated_streak_ + 1;
+  } else if (kind == Rung::kFull || (kind == Rung::kMajor && progress)) {
+    degenerated_streak_ = futile_degenerated_streak_ = 0;
+  }
+}
+
+}  // namespace heapling

@@ -1,0 +1,32 @@
+// observation.h: what the mechanism tells a policy.
+//
+// Invariant "no clock": times come in as arguments, so one policy runs unchanged on real
+// threads, under a deterministic schedule and in the simulator.
+#pragma once
+
+#include <cstdint>
+
+#include "heapling/support/units.h"
+
+namespace heapling {
+
+struct Observation {
+  Seconds now{};
+  Seconds sleep{};  // until the regulator's next look, if nothing wakes it
+  Bytes capacity{};
+  Bytes available{};  // what mutators may still allocate within it; the copy reserve is left out
+  // Neither counter ever resets. For generational major cycles they follow the old generation.
+  Bytes allocated{};
+  std::uint64_t refills = 0;  // the steps in which `allocated` grew: TLAB refills, or promotions
+};
+
+struct Outcome {
+  enum class Kind : std::uint8_t { kConcurrent, kAbbreviated, kDegenerated, kFull };
+
+  Kind kind = Kind::kConcurrent;
+  Seconds start{};     // if degenerated, that of the concurrent cycle which it took over
+  Seconds duration{};  // what to allow for the next one like it
+  Observation after{};
+};
+
+}  // namespace heapling

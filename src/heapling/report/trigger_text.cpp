@@ -1,0 +1,72 @@
+#include "heapling/report/trigger_text.h"
+
+#include <fmt/format.h>
+
+namespace heapling {
+namespace {
+
+double mib(double bytes) { return bytes / as_double(1_MiB); }
+std::string size(Bytes bytes) { return fmt::format("{:.2f} MiB", mib(as_double(bytes))); }
+
+std::string running_out(const Decision& decision) {
+  const bool spike = decision.rule == Rule::kMomentarySpike || decision.rule == Rule::kSlowSpike;
+  const std::string rising =
+      decision.acceleration > 0
+          ? fmt::format(" and rising by {:.0f} MiB/s each second", mib(decision.acceleration))
+          : "";
+  return fmt::format(
+      "at {:.1f} MiB/s{}, the {:.3f} ms until a cycle could end need {}, but {} is allocatable "
+      "(cycle time from the {}; {} {:.2f} deviations; headroom {} for spikes and {} of penalty)",
+      mib(decision.rate.value), rising, decision.horizon.count() * 1e3, size(decision.amount),
+      size(decision.limit), decision.from_predictor ? "trend" : "average",
+      spike ? "spike threshold" : "margin", decision.deviations, size(decision.spike_headroom),
+      size(decision.penalty_headroom));
+}
+
+std::string reason(const Decision& decision) {
+  const std::string amount = size(decision.amount);
+  const std::string limit = size(decision.limit);
+  switch (decision.rule) {
+    case Rule::kExplicit:
+      return "the program asked for a collection";
+    case Rule::kAllocationFailure:
+      return "an allocation found no room";
+    case Rule::kNurseryFull:
+      return "the nursery has been used up";
+    case Rule::kRememberedSetFull:
+      return "too many old slots point to young objects";
+    case Rule::kPending:
+      return "an earlier trigger's cycle has not begun";
+    case Rule::kMinimumFree:
+      return fmt::format("{} is available, below the minimum of {}", amount, limit);
+    case Rule::kLearning:
+      return fmt::format(
+          "{} is available, below the {} that applies while timing the first cycles ({} so far)",
+          amount, limit, decision.learned);
+    case Rule::kAcceleration:
+    case Rule::kMomentarySpike:
+    case Rule::kAverageRate:
+    case Rule::kSlowSpike:
+      return running_out(decision);
+    case Rule::kGuaranteedInterval:
+      return fmt::format("no cycle has run for {:.3f} s, longer than {:.3f} s",
+                         decision.idle.count(), decision.interval.count());
+    case Rule::kAllocationThreshold:
+      return fmt::format("{} was allocated since the last cycle began, more than {}", amount,
+                         limit);
+    case Rule::kAlways:
+      return "the aggressive heuristic never rests";
+    case Rule::kCustom:
+      break;
+  }
+  if (decision.amount == Bytes{} && decision.limit == Bytes{}) return "the policy's own rule fired";
+  return fmt::format("the policy's own rule compared {} with {}", amount, limit);
+}
+
+}  // namespace
+
+std::string describe(const Decision& decision) {
+  return fmt::format("{}: {}", name_of(decision), reason(decision));
+}
+
+}  // namespace heapling
