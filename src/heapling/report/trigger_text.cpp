@@ -1,31 +1,31 @@
 #include "heapling/report/trigger_text.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
+
+#include "heapling/support/text.h"
 
 namespace heapling {
 namespace {
 
-double mib(double bytes) { return bytes / as_double(1_MiB); }
-std::string size(Bytes bytes) { return fmt::format("{:.2f} MiB", mib(as_double(bytes))); }
-
 std::string running_out(const Decision& decision) {
   const bool spike = decision.rule == Rule::kMomentarySpike || decision.rule == Rule::kSlowSpike;
-  const std::string rising =
-      decision.acceleration > 0
-          ? fmt::format(" and rising by {:.0f} MiB/s each second", mib(decision.acceleration))
-          : "";
+  const std::string rising = decision.acceleration > 0
+                                 ? fmt::format(" and rising by {}/s each second",
+                                               rounded_text(to_bytes(decision.acceleration)))
+                                 : "";
   return fmt::format(
-      "at {:.1f} MiB/s{}, the {:.3f} ms until a cycle could end need {}, but {} is allocatable "
+      "at {}/s{}, the {} until a cycle could end need {}, but {} is allocatable "
       "(cycle time from the {}; {} {:.2f} deviations; headroom {} for spikes and {} of penalty)",
-      mib(decision.rate.value), rising, decision.horizon.count() * 1e3, size(decision.amount),
-      size(decision.limit), decision.from_predictor ? "trend" : "average",
-      spike ? "spike threshold" : "margin", decision.deviations, size(decision.spike_headroom),
-      size(decision.penalty_headroom));
+      rounded_text(to_bytes(decision.rate.value)), rising, rounded_text(decision.horizon),
+      rounded_text(decision.amount), rounded_text(decision.limit),
+      decision.from_predictor ? "trend" : "average", spike ? "spike threshold" : "margin",
+      decision.deviations, rounded_text(decision.spike_headroom),
+      rounded_text(decision.penalty_headroom));
 }
 
 std::string reason(const Decision& decision) {
-  const std::string amount = size(decision.amount);
-  const std::string limit = size(decision.limit);
+  const std::string amount = rounded_text(decision.amount);
+  const std::string limit = rounded_text(decision.limit);
   switch (decision.rule) {
     case Rule::kExplicit:
       return "the program asked for a collection";
@@ -49,8 +49,8 @@ std::string reason(const Decision& decision) {
     case Rule::kSlowSpike:
       return running_out(decision);
     case Rule::kGuaranteedInterval:
-      return fmt::format("no cycle has run for {:.3f} s, longer than {:.3f} s",
-                         decision.idle.count(), decision.interval.count());
+      return fmt::format("no cycle has run for {}, longer than {}", rounded_text(decision.idle),
+                         rounded_text(decision.interval));
     case Rule::kAllocationThreshold:
       return fmt::format("{} was allocated since the last cycle began, more than {}", amount,
                          limit);

@@ -44,6 +44,11 @@ Values<T> counts(std::type_identity_t<T> least, std::type_identity_t<T> most) {
   return between(least, most, parse_count, [](T count) { return std::to_string(count); });
 }
 
+Values<double> numbers(double least, double most) {
+  return between(least, most, parse_number,
+                 [](double number) { return fmt::format("{}", number); });
+}
+
 Values<std::uint64_t> any_count() {
   auto values = counts<std::uint64_t>(0, std::numeric_limits<std::uint64_t>::max());
   values.range = "0 to 2^64-1";
@@ -97,6 +102,12 @@ Values<std::optional<T>> or_off(const Values<T>& values) {
   return or_word<std::optional<T>>("off", values);
 }
 
+// For a default that depends on the heuristic.
+template <class T>
+Values<std::optional<T>> or_preset(const Values<T>& values) {
+  return or_word<std::optional<T>>("auto", values);
+}
+
 // `path` leads from Settings to the member, through a nested struct if need be.
 template <class T, class... Members>
 Setting row(std::string_view name, std::string_view hotspot, const Values<T>& values,
@@ -113,6 +124,14 @@ Setting row(std::string_view name, std::string_view hotspot, const Values<T>& va
           [path..., print = values.print](const Settings& settings) {
             return print((settings.*....*path));
           }};
+}
+
+template <class T>
+Setting tuning_row(std::string_view name, std::string_view hotspot, const Values<T>& values,
+                   std::string_view meaning, T Tuning::* member) {
+  Setting setting = row(name, hotspot, values, meaning, &Settings::tuning, member);
+  if (std::is_convertible_v<T, std::optional<Seconds>>) setting.hotspot_unit = "ms";
+  return setting;
 }
 
 // The usual choices of use-tlab, resize-tlab and tlab-start-size, in one word.
@@ -141,6 +160,11 @@ std::vector<Setting> make_table() {
   using S = Settings;
   using Tlab = TlabSettings;
   const Values<Bytes> heap_sizes = or_auto(sizes(kMinHeapSize, kMaxHeapSize));
+  const Values<Seconds> periods = times(Seconds{1e-5}, Seconds{10});
+  const Values<Seconds> delays = times(Seconds{0}, Seconds{86400});
+  const Values<double> percent = numbers(0, 100);
+  const Values<double> deviations = numbers(kMinDeviations, kMaxDeviations);
+  const Values<unsigned> ages = counts(1, kMaxAge);
   return {
       row("heap", "MaxHeapSize", heap_sizes, "the most memory that objects may take", &S::max_size),
       row("soft-max", "SoftMaxHeapSize", heap_sizes, "the size that the regulator aims to stay in",
@@ -191,9 +215,104 @@ std::vector<Setting> make_table() {
           "mean bytes between samples; 0 samples every allocation", &S::sample_interval),
       row("sample-seed", "", any_count(), "the seed of the sampler's gaps", &S::sample_seed),
 
-      row("uncommit-delay", "", times(Seconds{0}, Seconds{86400}),
-          "how long a region stays free before its memory is given back", &S::tuning,
-          &Tuning::uncommit_delay),
+      tuning_row("control-interval-min", "ShenandoahControlIntervalMin", periods,
+                 "the regulator's sleep while the heap is changing", &Tuning::control_interval_min),
+      tuning_row("control-interval-max", "ShenandoahControlIntervalMax", periods,
+                 "its longest sleep", &Tuning::control_interval_max),
+      tuning_row("control-interval-adjust-period", "ShenandoahControlIntervalAdjustPeriod", delays,
+                 "how often the sleep doubles while nothing is allocated",
+                 &Tuning::control_interval_adjust_period),
+      tuning_row("uncommit-delay", "ShenandoahUncommitDelay", or_preset(delays),
+                 "how long a region stays free before its memory is given back: 5s; compact 1s",
+                 &Tuning::uncommit_delay),
+      tuning_row("min-free-threshold", "ShenandoahMinFreeThreshold", percent,
+                 "start a cycle when less than this percent is available",
+                 &Tuning::min_free_percent),
+      tuning_row("init-free-threshold", "ShenandoahInitFreeThreshold", percent,
+                 "the same, while learning", &Tuning::init_free_percent),
+      tuning_row("learning-steps", "ShenandoahLearningSteps", counts(0, 100),
+                 "cycles to time before learning ends", &Tuning::learning_steps),
+      tuning_row("alloc-spike-factor", "ShenandoahAllocSpikeFactor", percent,
+                 "percent of the heap held back for spikes", &Tuning::alloc_spike_percent),
+      tuning_row("allocation-threshold", "ShenandoahAllocationThreshold", percent,
+                 "compact starts a cycle each time this percent is allocated",
+                 &Tuning::allocation_percent),
+      tuning_row("spike-rules", "", yes_or_no(),
+                 "use the acceleration, momentary-spike and slow-spike triggers",
+                 &Tuning::spike_rules),
+      tuning_row(
+          "guaranteed-interval", "ShenandoahGuaranteedGCInterval", or_preset(delays),
+          "the longest time without a major cycle, or 0: 600s; single mode 300s; compact 30s",
+          &Tuning::guaranteed_interval),
+      tuning_row("guaranteed-young-interval", "ShenandoahGuaranteedYoungGCInterval", delays,
+                 "the longest time without a young cycle, or 0",
+                 &Tuning::guaranteed_young_interval),
+      tuning_row("soft-max-slack", "", numbers(0, 1000),
+                 "room above live data that crowds soft-max, as a percent of that data",
+                 &Tuning::soft_max_slack_percent),
+      tuning_row("initial-margin", "ShenandoahAdaptiveInitialConfidence", deviations,
+                 "standard deviations added to the rate and the cycle time",
+                 &Tuning::initial_margin),
+      tuning_row("initial-spike-threshold", "ShenandoahAdaptiveInitialSpikeThreshold", deviations,
+                 "standard deviations above the mean that make a rate a spike",
+                 &Tuning::initial_spike_threshold),
+      tuning_row("decay-factor", "ShenandoahAdaptiveDecayFactor", numbers(0.01, 1),
+                 "the weight of the newest value in an average", &Tuning::decay_factor),
+      tuning_row("slow-samples", "", counts(2, 1000),
+                 "slow samples of the rate that a spike is judged against", &Tuning::slow_samples),
+      tuning_row("slow-period-min", "", periods, "the shortest slow sample",
+                 &Tuning::slow_period_min),
+      tuning_row("slow-period-max", "", periods, "the longest slow sample",
+                 &Tuning::slow_period_max),
+      tuning_row("fast-period-min", "", periods, "the shortest fast sample",
+                 &Tuning::fast_period_min),
+      tuning_row("fast-period-max", "ShenandoahAccelerationSamplePeriod", periods,
+                 "the longest fast sample", &Tuning::fast_period_max),
+      tuning_row("acceleration-samples", "ShenandoahRateAccelerationSampleSize", counts(3, 64),
+                 "fast samples that a line is fitted to", &Tuning::acceleration_samples),
+      tuning_row("momentary-samples", "ShenandoahMomentaryAllocationRateSpikeSampleSize",
+                 counts(1, 64), "fast samples in the momentary rate", &Tuning::momentary_samples),
+      tuning_row("refills-per-sample", "", counts(0, 1000),
+                 "refills that a sample of the rate waits for", &Tuning::refills_per_sample),
+      tuning_row("garbage-threshold", "ShenandoahGarbageThreshold", or_preset(percent),
+                 "evacuate regions with more than this percent of garbage: 25; compact 10",
+                 &Tuning::garbage_percent),
+      tuning_row("immediate-threshold", "ShenandoahImmediateThreshold", or_preset(percent),
+                 "skip evacuation if more than this percent of garbage is in empty regions: 70; "
+                 "compact and aggressive 100",
+                 &Tuning::immediate_percent),
+      tuning_row("ignore-garbage-threshold", "ShenandoahIgnoreGarbageThreshold", percent,
+                 "regions with this percent of garbage or less are not taken to meet the goal",
+                 &Tuning::ignore_garbage_percent),
+      tuning_row("evac-reserve", "ShenandoahEvacReserve", numbers(0, 50),
+                 "percent of the heap kept for copies", &Tuning::evac_reserve_percent),
+      tuning_row("evac-waste", "ShenandoahEvacWaste", numbers(1, 100),
+                 "bytes reserved for each live byte to copy", &Tuning::evac_waste),
+      tuning_row("degenerated-cycles", "ShenandoahDegeneratedGC", yes_or_no(),
+                 "try a degenerated cycle before a full collection", &Tuning::degenerated_cycles),
+      tuning_row(
+          "full-gc-threshold", "ShenandoahFullGCThreshold", counts(0, 1000),
+          "go straight to a full collection after more degenerated cycles in a row than this",
+          &Tuning::full_gc_threshold),
+      tuning_row("no-progress-threshold", "ShenandoahNoProgressThreshold", counts(0, 1000),
+                 "and after more collections in a row than this without progress",
+                 &Tuning::no_progress_threshold),
+      tuning_row("critical-free-threshold", "ShenandoahCriticalFreeThreshold", percent,
+                 "percent that must be available after a collection for it to count as progress",
+                 &Tuning::critical_free_percent),
+      tuning_row("adaptive-tenuring", "ShenandoahGenerationalAdaptiveTenuring", yes_or_no(),
+                 "choose the tenuring threshold by mortality", &Tuning::adaptive_tenuring),
+      tuning_row("tenuring-age", "", ages, "the tenuring threshold, when it is not adaptive",
+                 &Tuning::fixed_tenuring_age),
+      tuning_row("min-tenuring-age", "ShenandoahGenerationalMinTenuringAge", ages,
+                 "the lowest adaptive threshold", &Tuning::min_tenuring_age),
+      tuning_row("max-tenuring-age", "ShenandoahGenerationalMaxTenuringAge", ages, "the highest",
+                 &Tuning::max_tenuring_age),
+      tuning_row("tenuring-mortality", "ShenandoahGenerationalTenuringMortalityRateThreshold",
+                 numbers(0, 1), "an age is worth keeping young if more than this share of it dies",
+                 &Tuning::tenuring_mortality),
+      tuning_row("tenuring-cohort", "", sizes(0_B, kMaxHeapSize), "and it holds more than this",
+                 &Tuning::tenuring_cohort),
 
       row("verify", "ShenandoahVerify", yes_or_no(), "check every invariant at every phase edge",
           &S::verify),
@@ -257,6 +376,7 @@ void set_hotspot_flag(Settings& settings, std::string_view flag) {
   if (setting->name == "mode" && value == "passive") {
     return find_setting("heuristics").set(settings, value);
   }
+  if (parse_number(value)) value += setting->hotspot_unit;
   setting->set(settings, value);
 }
 

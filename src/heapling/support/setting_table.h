@@ -21,6 +21,7 @@ struct Setting {
   std::string range;
   std::function<bool(Settings&, std::string_view)> parse;  // changes nothing if it fails
   std::function<std::string(const Settings&)> print;       // what parse() takes back
+  std::string_view hotspot_unit{};                         // of a bare number in the flag
 
   // Throws std::invalid_argument, naming the setting and its range.
   void set(Settings& settings, std::string_view text) const;

@@ -79,6 +79,18 @@ void check_tlab(const TlabSettings& tlab, Bytes region) {
           tlab.min_size);
 }
 
+void check_tuning(const Tuning& tuning) {
+  const auto in_order = [](std::string_view name, Seconds least, Seconds most) {
+    require(least <= most, fmt::format("{0}-min of {{}} is above {0}-max of {{}}", name), least,
+            most);
+  };
+  in_order("control-interval", tuning.control_interval_min, tuning.control_interval_max);
+  in_order("slow-period", tuning.slow_period_min, tuning.slow_period_max);
+  in_order("fast-period", tuning.fast_period_min, tuning.fast_period_max);
+  require(tuning.min_tenuring_age <= tuning.max_tenuring_age,
+          "min-tenuring-age cannot be above max-tenuring-age");
+}
+
 void check_broken_barrier(const Settings& settings) {
   require(settings.broken_barrier == Barrier::kNone || settings.heuristics != Heuristics::kPassive,
           "break needs heuristics other than passive, which relies on no barrier");
@@ -92,6 +104,8 @@ Settings resolve(Settings settings) {
   check_ranges(settings);
   if (settings.heuristics == Heuristics::kPassive) settings.mode = Mode::kSingle;
   if (settings.broken_barrier != Barrier::kNone) settings.verify = true;
+  settings.tuning = resolved_tuning(settings);
+  check_tuning(settings.tuning);
   resolve_sizes(settings);
   check_nursery(settings);
   check_tlab(settings.tlab, settings.region_size);
