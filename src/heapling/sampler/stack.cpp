@@ -1,0 +1,113 @@
+#include "heapling/sampler/stack.h"
+
+#include <backtrace.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/container_hash/hash.hpp>
+#include <boost/core/demangle.hpp>
+
+namespace heapling {
+namespace {
+
+// What a function's prologue pushes, on x86-64 and AArch64 alike.
+struct FrameRecord {
+  const FrameRecord* caller;
+  std::uintptr_t return_address;
+};
+
+// An address without debug information is still worth its symbol, and one without that its number.
+std::vector<Frame> look_up(std::uintptr_t address) {
+  constexpr auto kIgnore = [](void*, const char*, int) {};
+  static backtrace_state* const state = backtrace_create_state(nullptr, 1, kIgnore, nullptr);
+  std::vector<Frame> frames;
+  const auto add = [](void* to, std::uintptr_t, const char* file, int line, const char* symbol) {
+    static_cast<std::vector<Frame>*>(to)->push_back(
+        {symbol != nullptr ? function_name(symbol) : "", file != nullptr ? file : "", line});
+    return 0;
+  };
+  backtrace_pcinfo(state, address, add, kIgnore, &frames);
+  if (frames.empty()) frames.emplace_back();
+  std::string& outermost = frames.back().function;
+  const auto name = [](void* to, std::uintptr_t, const char* symbol, auto...) {
+    if (symbol != nullptr) *static_cast<std::string*>(to) = function_name(symbol);
+  };
+  if (outermost.empty()) backtrace_syminfo(state, address, name, kIgnore, &outermost);
+  if (outermost.empty()) outermost = fmt::format("{:#x}", address);
+  return frames;
+}
+
+bool is_allocator(const Frame& frame) {
+  return frame.file.find("heapling/runtime/") != std::string::npos ||
+         frame.function.starts_with("heapling::Mutator::");
+}
+
+}  // namespace
+
+// Code built without frame pointers leaves any value in the chain, so a link is followed only
+// upwards and within the stack. It may still lead into one of ASan's red zones.
+[[gnu::noinline, gnu::no_sanitize_address]] void Stack::capture(std::uintptr_t stack_end,
+                                                                std::size_t depth) {
+  return_addresses.clear();
+  supplied.clear();
+  const auto* frame = static_cast<const FrameRecord*>(__builtin_frame_address(0));
+  for (truncated = true; truncated && return_addresses.size() < depth; frame = frame->caller) {
+    return_addresses.push_back(std::uintptr_t{frame->return_address});
+    const auto next = reinterpret_cast<std::uintptr_t>(frame->caller);
+    truncated = next > reinterpret_cast<std::uintptr_t>(frame) && next < stack_end &&
+                next + sizeof(FrameRecord) <= stack_end && next % alignof(FrameRecord) == 0;
+  }
+}
+
+void Stack::truncate(std::size_t depth) {
+  truncated = truncated || return_addresses.size() > depth || supplied.size() > depth;
+  return_addresses.resize(std::min(depth, return_addresses.size()));
+  supplied.resize(std::min(depth, supplied.size()));
+}
+
+std::size_t StackHash::operator()(const Stack& stack) const {
+  std::size_t hash = 0;
+  for (const std::uintptr_t address : stack.return_addresses) hash = hash * 1'000'003 + address;
+  for (const Frame& frame : stack.supplied) {
+    boost::hash_combine(hash, frame.function);
+    boost::hash_combine(hash, frame.line);
+  }
+  return hash;
+}
+
+std::vector<Frame> Symbolizer::frames_of(const Stack& stack) {
+  std::vector<Frame> frames;
+  for (const std::uintptr_t address : stack.return_addresses) {
+    std::vector<Frame>& known = known_[address];
+    // A return address belongs to the instruction after the call, which may be on another line.
+    if (known.empty()) known = look_up(address - 1);
+    frames.insert(frames.end(), known.begin(), known.end());
+  }
+  frames.erase(frames.begin(), std::ranges::find_if_not(frames, is_allocator));
+  return frames.empty() ? stack.supplied : frames;
+}
+
+std::string function_name(const char* symbol) {
+  if (!std::string_view(symbol).starts_with("_Z")) return symbol;
+  std::string name = boost::core::demangle(symbol);
+  boost::erase_all(name, "(anonymous namespace)::");
+  // Backwards from the parameter list, to the blank after the return type if there is one.
+  std::size_t end = name.rfind(')');
+  if (end == std::string::npos) return name;
+  std::size_t start = end + 1;
+  const std::size_t last = end;
+  for (int depth = 0; start > 0; --start) {
+    const char c = name[start - 1];
+    if (c == ')' || c == '>') ++depth;
+    if (c == '(' || c == '<') --depth;
+    if (depth != 0) continue;
+    if (c == '(' && end == last) end = start - 1;
+    const bool within_name = name.compare(start, 7, "const::") == 0 ||
+                             std::string_view(name).substr(0, start).ends_with("operator ");
+    if (c == ' ' && !within_name) break;
+  }
+  return name.substr(start, end - start);
+}
+
+}  // namespace heapling

@@ -1,0 +1,54 @@
+// stack.h: where an allocation was made.
+//
+// Invariant "addresses now, names later": taking a stack only follows frame pointers, within the
+// stack's own bounds. Names, which cost a thousand times as much, are looked up by the reader.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace heapling {
+
+constexpr std::size_t kMaxStackDepth = 64;
+
+struct Frame {
+  std::string function{};
+  std::string file{};  // empty, with line 0, if there is no debug information
+  int line = 0;
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+// Innermost first. A stack is either native or supplied by an embedding VM.
+struct Stack {
+  std::vector<std::uintptr_t> return_addresses{};
+  std::vector<Frame> supplied{};
+  bool truncated = false;
+
+  bool operator==(const Stack&) const = default;
+  // Replaces the contents with the caller's stack, reading nothing at or above `stack_end`.
+  void capture(std::uintptr_t stack_end, std::size_t depth);
+  void truncate(std::size_t depth);
+};
+
+struct StackHash {
+  std::size_t operator()(const Stack& stack) const;
+};
+
+// Names addresses from the program's debug information, or failing that its symbol table.
+class Symbolizer {
+ public:
+  // Inlined calls get frames of their own. The first frame is the one that called Heapling.
+  std::vector<Frame> frames_of(const Stack& stack);
+
+ private:
+  std::unordered_map<std::uintptr_t, std::vector<Frame>> known_;
+};
+
+// "demo::Table<int>::grow" for the symbol of "void demo::Table<int>::grow(long) const".
+std::string function_name(const char* symbol);
+
+}  // namespace heapling
