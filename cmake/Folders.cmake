@@ -6,7 +6,7 @@ function(heapling_configure target)
   # The profiler walks frame pointers, the host's too, and names frames from line tables.
   target_compile_options(${target} PUBLIC -fno-omit-frame-pointer PRIVATE $<$<CONFIG:Release>:-g1>)
   set_target_properties(${target} PROPERTIES
-    CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF COMPILE_WARNING_AS_ERROR ${HEAPLING_WERROR})
+    CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF COMPILE_WARNING_AS_ERROR "${HEAPLING_WERROR}")
   if(HEAPLING_CHECKED)
     target_compile_definitions(${target} PUBLIC HEAPLING_CHECKED)
   endif()
