@@ -2,13 +2,14 @@
 
 namespace heapling {
 
-std::optional<RateSample> SampleClock::take(const Observation& heap, Seconds period) {
+std::optional<RateSample> SampleClock::take(const Observation& heap, Seconds period,
+                                            Seconds longest) {
   if (!last_) last_ = heap;
   const RateSample sample{.end = heap.now,
                           .span = heap.now - last_->now,
                           .bytes = heap.allocated - last_->allocated,
                           .coarse = heap.refills - last_->refills < refills_};
-  if (sample.span <= Seconds{} || sample.span < (sample.coarse ? longest_ : period)) return {};
+  if (sample.span <= Seconds{} || sample.span < (sample.coarse ? longest : period)) return {};
   last_ = heap;
   return sample;
 }

@@ -24,15 +24,14 @@ struct RateSample {
 // Cuts the allocation counter into samples.
 class SampleClock {
  public:
-  SampleClock(unsigned refills, Seconds longest) : refills_{refills}, longest_{longest} {}
+  explicit SampleClock(unsigned refills) : refills_{refills} {}
 
-  // A sample lasts `period`, or longer if it needs to in order to see several refills.
-  std::optional<RateSample> take(const Observation& heap, Seconds period);
+  // A sample lasts `period`, or up to `longest` if it needs to in order to see several refills.
+  std::optional<RateSample> take(const Observation& heap, Seconds period, Seconds longest);
   void restart(const Observation& heap) { last_ = heap; }
 
  private:
   unsigned refills_;
-  Seconds longest_;
   std::optional<Observation> last_;
 };
 

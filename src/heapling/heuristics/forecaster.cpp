@@ -4,8 +4,8 @@ namespace heapling {
 
 Forecaster::Forecaster(const Tuning& tuning)
     : tuning_{tuning},
-      slow_clock_{tuning.refills_per_sample, tuning.slow_period_max},
-      fast_clock_{tuning.refills_per_sample, tuning.fast_period_max},
+      slow_clock_{tuning.refills_per_sample},
+      fast_clock_{tuning.refills_per_sample},
       slow_{tuning},
       fast_{tuning},
       cycle_time_{tuning.decay_factor},
@@ -31,7 +31,7 @@ Outlook Forecaster::look(const Observation& heap) {
 
 std::optional<Outlook::Slow> Forecaster::sample_slowly(const Observation& heap) {
   const Seconds period = part_of_cycle(2, tuning_.slow_period_min, tuning_.slow_period_max);
-  const auto sample = slow_clock_.take(heap, period);
+  const auto sample = slow_clock_.take(heap, period, tuning_.slow_period_max);
   if (!sample) return {};
   // Tested before it is added: among n samples, none is over sqrt(n - 1) deviations out.
   const bool spiking = slow_.is_spike(sample->rate(), feedback_.spike_threshold());
@@ -41,7 +41,7 @@ std::optional<Outlook::Slow> Forecaster::sample_slowly(const Observation& heap) 
 
 std::optional<Outlook::Fast> Forecaster::sample_quickly(const Outlook& heap) {
   const Seconds period = part_of_cycle(8, tuning_.fast_period_min, tuning_.fast_period_max);
-  const auto sample = fast_clock_.take(heap, period);
+  const auto sample = fast_clock_.take(heap, period, 4 * period);
   if (!sample) return {};
   fast_.add(*sample);
 

@@ -44,7 +44,7 @@ struct Tuning {
   Seconds fast_period_min{0.25e-3};  // between these, an eighth of a cycle
   Seconds fast_period_max{15e-3};
   unsigned acceleration_samples = 5;
-  unsigned momentary_samples = 2;
+  unsigned momentary_samples = 1;
   unsigned refills_per_sample = 4;
 
   // The collection set.
