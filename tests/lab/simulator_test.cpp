@@ -80,7 +80,8 @@ TEST_CASE("a leak ends in out of memory, with the heap nearly all live") {
   const Simulation result =
       run(scenario("leak", 1_GiB),
           {.heuristics = GENERATE(Heuristics::kAdaptive, Heuristics::kPassive)});
-  CHECK(result.out_of_memory.value() > 17s);
+  CHECK(result.out_of_memory);
+  CHECK(result.elapsed > 17s);
 }
 
 TEST_CASE("a soft maximum is kept, unless live data would make cycles run back to back") {

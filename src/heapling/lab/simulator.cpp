@@ -74,6 +74,7 @@ class Simulator {
         collect(*decision, Rung::kMajor);
       }
     }
+    result_.elapsed = now_;
     return result_;
   }
 
@@ -128,7 +129,7 @@ class Simulator {
   void recover() {
     for (Rung rung = ladder_.next({}, {}); waiting(); rung = ladder_.next(rung, {})) {
       if (rung == Rung::kOutOfMemory) {
-        result_.out_of_memory = now_;
+        result_.out_of_memory = true;
         return;
       }
       collect({.rule = Rule::kAllocationFailure}, rung);
@@ -226,9 +227,9 @@ class Simulator {
 };
 
 void check(const Scenario& scenario, const Settings& settings) {
-  if (scenario.live == Bytes{} || scenario.live >= settings.max_size) {
+  if (scenario.live < settings.max_size / 1024 || scenario.live >= settings.max_size) {
     throw std::invalid_argument{
-        fmt::format("--live cannot be {}: it takes more than 0 and less than the heap's {}",
+        fmt::format("--live cannot be {}: it takes from a 1024th to less than all of the heap's {}",
                     exact_text(scenario.live), exact_text(settings.max_size))};
   }
   constexpr double kMostSteps = 5e8;

@@ -9,7 +9,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string_view>
 
 #include "heapling/heuristics/policy.h"
@@ -34,12 +33,13 @@ struct Simulation {
   std::uint64_t cycles = 0;
   std::uint64_t stalls = 0;  // cycles that mutators waited for
   std::map<std::string_view, std::uint64_t> causes{};
+  Seconds elapsed{};  // the last cycle may run past the duration
   Seconds collecting{};
   Seconds stalled{};
   Bytes least_available{};  // of the whole heap, whatever the soft maximum
   Bytes allocated{};
   Bytes copied{};
-  std::optional<Seconds> out_of_memory{};  // when; it ends the run
+  bool out_of_memory = false;  // which ends the run
 };
 
 // `settings` are resolved. Throws std::invalid_argument for a scenario that cannot be run, or that
