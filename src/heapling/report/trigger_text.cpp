@@ -35,6 +35,10 @@ std::string reason(const Decision& decision) {
       return "the nursery has been used up";
     case Rule::kRememberedSetFull:
       return "too many old slots point to young objects";
+    case Rule::kHighSurvival:
+      return "most young objects survive, so they are promoted without copying";
+    case Rule::kProbe:
+      return "it is time to see whether most young objects still survive";
     case Rule::kPending:
       return "an earlier trigger's cycle has not begun";
     case Rule::kMinimumFree:

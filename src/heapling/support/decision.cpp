@@ -9,6 +9,8 @@ std::string_view name_of(Rule rule) {
                               "allocation-failure",
                               "nursery-full",
                               "remembered-set-full",
+                              "high-survival",
+                              "probe",
                               "pending",
                               "minimum-free",
                               "learning",

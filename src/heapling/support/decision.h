@@ -18,6 +18,8 @@ enum class Rule : std::uint8_t {
   kAllocationFailure,
   kNurseryFull,
   kRememberedSetFull,
+  kHighSurvival,  // copying the young generation would be in vain
+  kProbe,         // and now it is time to see whether that still holds
   // The adaptive heuristic's, in the order in which they are tried.
   kPending,
   kMinimumFree,

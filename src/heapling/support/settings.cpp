@@ -103,7 +103,10 @@ void check_broken_barrier(const Settings& settings) {
 Settings resolve(Settings settings) {
   check_ranges(settings);
   if (settings.heuristics == Heuristics::kPassive) settings.mode = Mode::kSingle;
-  if (settings.broken_barrier != Barrier::kNone) settings.verify = true;
+  if (settings.broken_barrier != Barrier::kNone) {
+    settings.verify = true;
+    settings.schedule = settings.schedule.value_or(1);
+  }
   settings.tuning = resolved_tuning(settings);
   check_tuning(settings.tuning);
   resolve_sizes(settings);

@@ -40,6 +40,7 @@ struct Faults {
   std::uint64_t fail_copy_every = 0;     // and so does every Nth
   std::optional<Phase> degenerate_at{};  // a cycle that enters this phase degenerates
   std::optional<Phase> full_at{};        // or gives way to a full collection
+  std::uint64_t mapping_limit = 0;       // in place of the kernel's vm.max_map_count
 };
 
 struct Settings {
@@ -62,6 +63,9 @@ struct Settings {
   Barrier broken_barrier = Barrier::kNone;
   Tuning tuning{};
   Faults faults{};
+
+  // Every read and write is recorded, so that a failure can be told as a story.
+  bool records_history() const { return broken_barrier != Barrier::kNone; }
 };
 
 // Makes the automatic choices. Throws std::invalid_argument, naming the setting and its range.

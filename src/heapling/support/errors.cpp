@@ -1,0 +1,15 @@
+#include "heapling/support/errors.h"
+
+#include <fmt/core.h>
+
+namespace heapling {
+
+OutOfMemory::OutOfMemory(Bytes requested, Bytes live_size, Bytes heap_limit)
+    : request(requested),
+      live(live_size),
+      limit(heap_limit),
+      message_(fmt::format("out of memory: no room for {} bytes, with {} bytes live in a heap "
+                           "limited to {} bytes",
+                           request.count, live.count, limit.count)) {}
+
+}  // namespace heapling

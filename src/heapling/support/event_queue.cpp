@@ -1,0 +1,50 @@
+#include "heapling/support/event_queue.h"
+
+#include <utility>
+
+namespace heapling::core {
+
+void EventQueue::add(Listener& listener) {
+  const std::scoped_lock guard{delivery_lock_};
+  listeners_.push_back(&listener);
+  listening_.store(true, std::memory_order_relaxed);
+}
+
+void EventQueue::remove(Listener& listener) {
+  deliver();
+  const std::scoped_lock guard{delivery_lock_};
+  std::erase(listeners_, &listener);
+  listening_.store(!listeners_.empty(), std::memory_order_relaxed);
+}
+
+void EventQueue::post(Event event) {
+  if (!listening()) return;
+  const std::scoped_lock guard{queue_lock_};
+  queue_.push_back(std::move(event));
+}
+
+void EventQueue::deliver() noexcept {
+  const std::scoped_lock delivering{delivery_lock_};
+  std::vector<Event> events;
+  {
+    const std::scoped_lock guard{queue_lock_};
+    events.swap(queue_);
+  }
+  for (const Event& event : events) {
+    for (Listener* listener : listeners_) {
+      try {
+        listener->on(event);
+      } catch (...) {
+        if (!failure_) failure_ = std::current_exception();
+      }
+    }
+  }
+}
+
+void EventQueue::flush() {
+  deliver();
+  const std::scoped_lock guard{delivery_lock_};
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+}  // namespace heapling::core

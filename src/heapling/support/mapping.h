@@ -1,0 +1,34 @@
+// mapping.h: a range of virtual memory, owned.
+//
+// Invariant "lazy commit": a page costs memory only from its first touch until it is discarded,
+// and reads as zeros at that first touch.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace heapling::core {
+
+class Mapping {
+ public:
+  // Throws std::system_error if the kernel refuses.
+  explicit Mapping(std::size_t bytes);
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping();
+
+  std::span<std::byte> bytes() const { return bytes_; }
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(bytes_.data());
+  }
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+void prefer_huge_pages(std::span<std::byte> pages);
+void touch(std::span<std::byte> pages);
+void discard(std::span<std::byte> pages);
+
+}  // namespace heapling::core

@@ -1,0 +1,23 @@
+#include "heapling/support/native.h"
+
+#include <new>
+
+#ifdef HEAPLING_MIMALLOC
+#include <mimalloc.h>
+#endif
+
+namespace heapling::core {
+
+#ifdef HEAPLING_MIMALLOC
+
+void* native_allocate(std::size_t bytes) { return mi_new(bytes); }
+void native_free(void* memory) noexcept { mi_free(memory); }
+
+#else  // The sanitizers cannot see into mimalloc.
+
+void* native_allocate(std::size_t bytes) { return ::operator new(bytes); }
+void native_free(void* memory) noexcept { ::operator delete(memory); }
+
+#endif
+
+}  // namespace heapling::core
