@@ -1,0 +1,90 @@
+// address_space.h: the range of addresses that all heaps carve up, and a state byte per granule.
+//
+// Invariant "state in pauses": the state of memory that holds objects changes only in a pause. So
+// a barrier, which is never a safepoint, can load a reference, look up its state and act on it.
+//
+// The range is process-wide so that a barrier needs no pointer to its heap.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "heapling/support/settings.h"
+#include "heapling/support/units.h"
+
+namespace heapling::core {
+
+// A place in the range, counted in words. As 32 bits it is a reference, and 0 is null.
+using Offset = std::uint32_t;
+using Words = std::uint64_t;
+
+constexpr std::size_t kWordSize = 8;
+constexpr Bytes bytes_in(Words words) { return {words * kWordSize}; }
+constexpr Words words_in(Bytes size) { return size.count / kWordSize; }
+
+constexpr Words kGranuleWords = words_in(kMinRegionSize);
+
+using State = std::uint8_t;
+namespace state {
+constexpr State kYoung = 1U << 0U;
+constexpr State kEden = 1U << 1U;           // young, and allocated since the last flip
+constexpr State kCollectionSet = 1U << 2U;  // being evacuated
+constexpr State kSnapshot = 1U << 3U;       // being marked
+constexpr State kOld = 1U << 4U;            // its slots are remembered when they point to young
+constexpr State kGuarded = 1U << 5U;        // old, while there is a snapshot or a young generation
+constexpr State kWatched = 1U << 6U;        // every access takes the slow path, to be recorded
+}  // namespace state
+
+struct AddressSpace {
+  std::byte* base = nullptr;  // set before the first heap exists
+  // How many heaps have a collection set. Like the states it changes only in pauses, whose lock
+  // orders it, so relaxed access is enough.
+  std::atomic<std::uint32_t> evacuating{0};
+  // Pairing "reference" also covers a new region's state, which is set before any object in it
+  // can be published.
+  alignas(64) std::array<std::atomic<State>, (Words{1} << 32U) / kGranuleWords> states{};
+};
+
+extern constinit AddressSpace address_space;
+
+inline std::byte* address_of(Words offset) { return address_space.base + (offset * kWordSize); }
+
+inline Offset offset_of(const void* address) {
+  return static_cast<Offset>(
+      static_cast<std::size_t>(static_cast<const std::byte*>(address) - address_space.base) /
+      kWordSize);
+}
+
+inline State state_at(Offset offset) {
+  return address_space.states[offset / kGranuleWords].load(std::memory_order_relaxed);
+}
+
+inline void set_state(Offset begin, Words size, State value) {
+  for (auto& granule :
+       std::span{address_space.states}.subspan(begin / kGranuleWords, size / kGranuleWords)) {
+    granule.store(value, std::memory_order_relaxed);
+  }
+}
+
+// One heap's part of the range.
+class Reservation {
+ public:
+  // Throws std::invalid_argument if the other heaps, or a limit on the process, leave no room.
+  explicit Reservation(Bytes size);
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation();
+
+  Offset begin() const { return begin_; }
+  Words size() const { return size_; }
+  std::span<std::byte> bytes() const { return {address_of(begin_), bytes_in(size_).count}; }
+
+ private:
+  Offset begin_ = 0;
+  Words size_;
+};
+
+}  // namespace heapling::core

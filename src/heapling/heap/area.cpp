@@ -1,0 +1,58 @@
+#include "heapling/heap/area.h"
+
+#include <algorithm>
+
+namespace heapling::core {
+namespace {
+
+Words room_in(const Region* region) {
+  return region == nullptr ? 0 : region->end - region->used_end();
+}
+
+Stretch carve_from(Region* region, Words least, Words most) {
+  if (region == nullptr) return {};
+  Offset top = region->used_end();
+  while (region->end - top >= least) {
+    const Words end = top + std::min<Words>(most, region->end - top);
+    // Pairing "carve": acquires memory that give_back() released after writing in it.
+    if (region->top.compare_exchange_weak(top, static_cast<Offset>(end), std::memory_order_acquire,
+                                          std::memory_order_relaxed)) {
+      return {.begin = top, .end = end};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Stretch Area::carve(Words least, Words most) {
+  if (const Stretch stretch = carve_from(current_.load(std::memory_order_acquire), least, most)) {
+    return stretch;
+  }
+  const std::scoped_lock guard{lock_};
+  Region* current = current_.load(std::memory_order_acquire);
+  if (const Stretch stretch = carve_from(current, least, most)) return stretch;
+  Region* fresh = regions_.take(age_, taker_);
+  const Stretch stretch = carve_from(fresh, least, most);
+  // One large object should not cost the small ones the rest of their region.
+  if (room_in(fresh) > room_in(current)) current_.store(fresh, std::memory_order_release);
+  return stretch;
+}
+
+void Area::give_back(Stretch unused) {
+  if (!unused) return;
+  auto top = static_cast<Offset>(unused.end);
+  const auto begin = static_cast<Offset>(unused.begin);
+  // Pairing "carve": releases a lost copy's writes to whoever carves this memory next.
+  if (!regions_.of(begin).top.compare_exchange_strong(top, begin, std::memory_order_release,
+                                                      std::memory_order_relaxed)) {
+    fill(unused.begin, unused.end);
+  }
+}
+
+void Area::retire(Age next_age) {
+  current_.store(nullptr, std::memory_order_relaxed);
+  age_ = next_age;
+}
+
+}  // namespace heapling::core

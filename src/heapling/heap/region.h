@@ -1,0 +1,60 @@
+// region.h: the unit in which memory is handed out, aged and freed.
+//
+// Invariant "age belongs to the region": objects that share a region have survived the same number
+// of young cycles, so no header counts them and a whole region is promoted by a change of label.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "heapling/heap/object.h"
+
+namespace heapling::core {
+
+// How many young cycles a region's objects have survived, or kOldAge.
+using Age = std::uint8_t;
+constexpr Age kOldAge = 16;
+
+struct alignas(64) Region {
+  enum class Use : std::uint8_t {
+    kFree,
+    kObjects,
+    kHumongous,     // holds the start of one object, and stands for all its regions
+    kContinuation,  // holds more of it
+  };
+
+  bool old() const { return age == kOldAge; }
+  bool humongous() const { return use == Use::kHumongous; }
+  Offset used_end() const { return top.load(std::memory_order_relaxed); }
+  State state() const { return state_at(begin); }
+  void change_state(State add, State remove = 0) const {
+    set_state(begin, end - begin, (state() & ~remove) | add);
+  }
+
+  Offset begin = 0;
+  Offset end = 0;  // of its last region, if humongous
+  // Pairing "carve" (area.cpp).
+  std::atomic<Offset> top{0};
+  Offset top_at_flip = 0;
+  Use use = Use::kFree;
+  Age age = 0;
+  bool marked = false;  // the bitmap says which of its objects are live
+  bool committed = false;
+  // Workers add to these two; they are read after the pause that ends the phase, so relaxed.
+  std::atomic<bool> kept_objects{false};
+  std::atomic<Words> live{0};
+  Seconds freed_at{};
+};
+
+// Visits the objects of a parsable region, fillers and husks included. The visitor may overwrite
+// the object that it is given.
+template <class Visitor>
+void for_each_object(const Region& region, Visitor&& visit) {
+  for (Words at = region.begin; at < region.used_end();) {
+    const Object object{static_cast<Offset>(at)};
+    at += object.words();
+    visit(object);
+  }
+}
+
+}  // namespace heapling::core

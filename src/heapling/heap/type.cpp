@@ -1,0 +1,71 @@
+#include "heapling/heap/type.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+
+namespace heapling::core {
+
+constinit std::array<const TypeDescriptor*, kMaxTypes> type_table{};
+
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  TypeId count = 0;
+  std::map<std::pair<TypeId, std::string>, TypeId> aliases;
+
+  Registry() { add({.name = "(filler)"}); }
+
+  TypeId add(TypeDescriptor descriptor) {
+    if (count == kMaxTypes) {
+      throw std::length_error("a process can have " + std::to_string(kMaxTypes - 1) +
+                              " heap types, and " + descriptor.name + " would be one more");
+    }
+    if (descriptor.layout == 0) descriptor.layout = count;
+    type_table.at(count) = new TypeDescriptor{std::move(descriptor)};
+    return count++;
+  }
+};
+
+Registry& registry() {
+  static auto* const kRegistry = new Registry;  // outlives heaps that are static objects
+  return *kRegistry;
+}
+
+}  // namespace
+
+TypeId register_type(TypeDescriptor descriptor) {
+  const std::scoped_lock guard{registry().mutex};
+  return registry().add(std::move(descriptor));
+}
+
+TypeId register_alias(TypeId layout, const std::string& name) {
+  const std::scoped_lock guard{registry().mutex};
+  TypeId& id = registry().aliases[{layout, name}];
+  if (id == 0) {
+    TypeDescriptor alias = type_of(layout);
+    alias.name = name;
+    id = registry().add(std::move(alias));
+  }
+  return id;
+}
+
+TypeId type_count() {
+  const std::scoped_lock guard{registry().mutex};
+  return registry().count;
+}
+
+std::string slot_name(Header header, std::size_t payload_offset) {
+  const TypeDescriptor& type = type_of(header.type());
+  for (std::size_t i = 0; i < type.fields.size(); ++i) {
+    if (type.fields[i].offset == payload_offset) return fmt::format(".{}", type.field_names[i]);
+  }
+  const std::size_t index = element_count(Header::of(0, header.shape(), payload_offset));
+  return fmt::format("[{}]", index);
+}
+
+}  // namespace heapling::core

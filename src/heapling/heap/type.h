@@ -1,0 +1,89 @@
+// type.h: what the heap knows of a type: its name, and where its references are.
+//
+// Invariant "immortal types": a descriptor is complete before its id is handed out, and is never
+// changed or freed, so the collector reads it without a lock. Types are process-wide because a
+// C++ type has one header for every heap.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "heapling/heap/slot.h"
+
+namespace heapling::core {
+
+struct FieldDescriptor {
+  std::uint32_t offset = 0;  // in bytes, within the payload
+  bool tagged = false;
+
+  bool operator==(const FieldDescriptor&) const = default;
+};
+
+struct TypeDescriptor {
+  std::vector<FieldDescriptor> fields{};
+  std::vector<std::string> field_names{};
+  std::string name{};
+  TypeId layout = 0;  // the C++ type's own id, if this is another name for it
+};
+
+constexpr std::size_t kMaxTypes = 1U << 16U;
+
+// An id reaches other threads only inside a header, so pairing "reference" covers its entry.
+extern constinit std::array<const TypeDescriptor*, kMaxTypes> type_table;
+
+inline const TypeDescriptor& type_of(TypeId id) { return *type_table[id]; }
+
+// Throws std::length_error beyond kMaxTypes.
+TypeId register_type(TypeDescriptor descriptor);
+// The id under which objects laid out as `layout` go by `name`. Equal calls give equal ids.
+TypeId register_alias(TypeId layout, const std::string& name);
+// Ids run from 1 to below this.
+TypeId type_count();
+
+// Visits elements [from, to) of an array of references or of tagged values.
+template <class Visitor>
+void for_each_element(Object array, Shape shape, std::size_t from, std::size_t to,
+                      Visitor&& visit) {
+  if (shape == Shape::kReferences) {
+    auto* slots = reinterpret_cast<std::uint32_t*>(array.payload());
+    for (std::size_t i = from; i < to; ++i) visit(ReferenceSlot{slots + i});
+  } else {
+    auto* slots = reinterpret_cast<std::uint64_t*>(array.payload());
+    for (std::size_t i = from; i < to; ++i) visit(TaggedSlot{slots + i});
+  }
+}
+
+// How many slots an array of references or of tagged values has.
+constexpr std::size_t element_count(Header header) {
+  return header.payload() / (header.shape() == Shape::kReferences ? 4 : 8);
+}
+
+template <class Visitor>
+[[gnu::always_inline]] inline void for_each_field(Object object, Header header, Visitor&& visit) {
+  std::byte* payload = object.payload();
+  for (const FieldDescriptor field : type_of(header.type()).fields) {
+    if (field.tagged) [[unlikely]] {
+      visit(TaggedSlot{reinterpret_cast<std::uint64_t*>(payload + field.offset)});
+    } else {
+      visit(ReferenceSlot{reinterpret_cast<std::uint32_t*>(payload + field.offset)});
+    }
+  }
+}
+
+// Visits every slot at once, which only a pause of unbounded length may do.
+template <class Visitor>
+void for_each_slot(Object object, Visitor&& visit) {
+  const Header header = object.header();
+  if (header.shape() == Shape::kFields) {
+    for_each_field(object, header, visit);
+  } else if (header.shape() != Shape::kPlain) {
+    for_each_element(object, header.shape(), 0, element_count(header), visit);
+  }
+}
+
+// ".left" or "[3]".
+std::string slot_name(Header header, std::size_t payload_offset);
+
+}  // namespace heapling::core
