@@ -1,0 +1,69 @@
+#include "heapling/heuristics/nursery.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace heapling {
+namespace {
+
+constexpr double kMostSurvives = 0.6;
+// Copying a byte costs some ten times what allocating it does.
+constexpr double kGrowAbove = 0.002;
+constexpr double kShrinkBelow = 0.0005;
+
+}  // namespace
+
+Nursery::Nursery(const Settings& settings)
+    : fixed_(settings.nursery_size),
+      smallest_(std::clamp(settings.soft_max_size / 16, settings.region_size,
+                           std::max(4_MiB, settings.region_size * 4))),
+      largest_(settings.max_size),
+      region_(settings.region_size),
+      may_promote_(settings.wholesale_promotion),
+      wanted_(smallest_),
+      spell_(smallest_),
+      plan_{.size = smallest_, .survival = 0.25} {}
+
+void Nursery::learn(const YoungOutcome& cycle) {
+  if (cycle.eden.collected < std::min(plan_.size, smallest_) / 4) return;
+  const double memory = std::exchange(probing_, false) ? 0 : 0.75;
+  collected_ = (memory * collected_) + as_double(cycle.eden.collected);
+  survived_ = (memory * survived_) + as_double(cycle.eden.survived);
+  copied_ = (memory * copied_) + as_double(cycle.copied);
+  plan_.survival = survived_ / collected_;
+
+  plan_.wholesale = may_promote_ && plan_.survival > kMostSurvives;
+  if (plan_.wholesale) {
+    // Each probe that finds the same doubles the spell before the next.
+    spell_ = std::min(spell_ * 4, largest_ * 8);
+    wholesale_from_ = cycle.old_growth;
+    return;
+  }
+  spell_ = smallest_;
+  if (copied_ > kGrowAbove * collected_) {
+    wanted_ = std::min(wanted_ * 2, largest_);
+  } else if (copied_ < kShrinkBelow * collected_) {
+    wanted_ = std::max(wanted_ * 7 / 8, smallest_);
+  }
+}
+
+void Nursery::probe() {
+  plan_.wholesale = false;
+  probing_ = true;
+  wanted_ = smallest_;
+}
+
+void Nursery::fit(Bytes room) {
+  if (plan_.wholesale) {
+    plan_.size = spell_;
+  } else if (fixed_ != Bytes{}) {
+    plan_.size = fixed_;
+  } else {
+    // The survivors need room too, and so does what is allocated while they are copied.
+    plan_.size = std::max(region_, std::min(wanted_, scaled(room, 0.8 / (1 + 2 * plan_.survival))));
+  }
+}
+
+Bytes Nursery::least_room() const { return fixed_ != Bytes{} ? fixed_ : smallest_ * 2; }
+
+}  // namespace heapling
