@@ -1,0 +1,68 @@
+// barriers.h: what runs at each read and write of a reference in the heap.
+//
+// The load barrier keeps "to-space" (evacuator.h). Without it, with the collector copying X to X':
+//   mutator:  x = A.next            gets X
+//   mutator:  x.key = 1             writes in the husk                => X' never sees it
+//
+// The store barrier keeps "remembered" (remembered_set.h) and "snapshot" (marker.h). Without the
+// second, with A scanned, B not yet, and B.next == C:
+//   mutator:  A.next = B.next;  B.next = null
+//   marker:   scans B, finds null, never returns to A                 => C is freed while live
+// So a store made during marking first logs the reference that it overwrites.
+//
+// Invariant "barriers never wait": a slow path is not a safepoint and never waits for a collection,
+// since its caller holds references that no pause could find.
+#pragma once
+
+#include "heapling/heap/slot.h"
+
+namespace heapling::core {
+
+template <class Bits>
+[[gnu::cold]] Bits load_slowly(Slot<Bits> slot, Bits bits);
+template <class Bits>
+void store_slowly(Slot<Bits> slot, Object overwritten, Object stored);
+
+template <class Bits>
+[[gnu::always_inline]] inline Bits load(Slot<Bits> slot) {
+  const Bits bits = slot.load();
+  if (address_space.evacuating.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+    if ((slot.decode(bits).state() & (state::kCollectionSet | state::kWatched)) != 0) {
+      return load_slowly(slot, bits);
+    }
+  }
+  return bits;
+}
+
+template <class Bits>
+[[gnu::always_inline]] inline void before_store(Slot<Bits> slot, Bits bits) {
+  if ((slot.state() & (state::kGuarded | state::kWatched)) == 0) return;
+  const Object overwritten = slot.target();
+  const Object stored = slot.decode(bits);
+  if (((overwritten.state() & (state::kSnapshot | state::kWatched)) |
+       (stored.state() & (state::kYoung | state::kWatched))) != 0) {
+    store_slowly(slot, overwritten, stored);
+  }
+}
+
+template <class Bits>
+[[gnu::always_inline]] inline void store(Slot<Bits> slot, Bits bits) {
+  before_store(slot, bits);
+  slot.store(bits);
+}
+
+// Loads first, which heals the slot: it may hold the stale version of the expected object.
+template <class Bits>
+bool compare_and_set(Slot<Bits> slot, Bits expected, Bits desired) {
+  while (load(slot) == expected) {
+    before_store(slot, desired);
+    if (slot.swap(expected, desired)) return true;
+  }
+  return false;
+}
+
+// Handles lie outside the heap, so they have no state byte and need no remembering.
+void store_global(ReferenceSlot handle, Object stored);
+Object load_weak(ReferenceSlot handle);
+
+}  // namespace heapling::core

@@ -1,0 +1,152 @@
+// cycles.cpp: which pause comes next.
+#include "heapling/gc/cycles.h"
+
+#include "heapling/gc/collector.h"
+#include "heapling/support/errors.h"
+
+namespace heapling::core {
+
+Cycles::Cycles(Collector& collector, Scheduler& scheduler)
+    : gc_(collector), young_(scheduler), major_(scheduler), ledger_(collector, scheduler) {}
+
+bool Cycles::pause_due() {
+  edge_ = next_edge();
+  return edge_.has_value();
+}
+
+std::optional<Cycles::Edge> Cycles::next_edge() {
+  // A thread that was given memory in the last pause has yet to make an object of it.
+  if (gc_.waiters.grants_pending()) return {};
+  const Agenda::Wanted wanted = gc_.agenda.wanted();
+  if (wanted.inspection) return Edge::kInspect;
+  if (broken() || (steps_.load() == 0 && !gc_.agenda.need())) return {};
+  if (wanted.full) return Edge::kFull;
+  if (wanted.degenerated) return Edge::kDegenerate;
+
+  if (!young_.job.drained()) return {};
+  if (young_.running()) return Edge::kAdvanceYoung;
+  if (major_.job.drained()) {
+    if (major_.running()) return Edge::kAdvanceMajor;
+    if (wanted.major) return Edge::kStartMajor;
+  } else if (major_.phase != Phase::kMark) {
+    return {};
+  }
+  if (wanted.young) return Edge::kStartYoung;
+  return {};
+}
+
+void Cycles::run_pause(Seconds requested, const MutatorState* runner) {
+  if (edge_ == Edge::kInspect) {
+    const Workers::Hold hold{gc_.workers};
+    gc_.agenda.take_inspection()();
+    return;
+  }
+  PhaseEnded pause = ledger_.pause_began(requested, runner);
+  try {
+    last_pause_ = pause.phase = cross(edge_.value(), pause);
+  } catch (const BrokenHeap&) {
+    return;  // the verifier has called break_down(), so every thread will hear of it
+  }
+  const bool of_young = edge_ == Edge::kStartYoung || edge_ == Edge::kAdvanceYoung ||
+                        (edge_ == Edge::kDegenerate && !major_.record.degenerated);
+  ledger_.pause_ended(pause, of_young ? young_ : major_);
+  // A degenerated or full pause passes through phases too, and must not answer them with another.
+  if (edge_ == Edge::kDegenerate || edge_ == Edge::kFull) {
+    gc_.agenda.drop_injected();
+  } else {
+    gc_.inject_faults(pause.phase);
+  }
+  if (int allowed = 1; stepping()) steps_.compare_exchange_strong(allowed, 0);
+}
+
+Phase Cycles::cross(Edge edge, PhaseEnded& pause) {
+  switch (edge) {
+    case Edge::kStartYoung:
+      return start_young();
+    case Edge::kStartMajor:
+      return init_mark(CycleKind::kMajor);
+    case Edge::kAdvanceYoung:
+      return advance(young_);
+    case Edge::kAdvanceMajor:
+      return advance(major_);
+    case Edge::kDegenerate:
+      return degenerate(pause);
+    default:
+      return collect_fully();
+  }
+}
+
+Phase Cycles::advance(Cycle& cycle) {
+  switch (cycle.phase.value()) {
+    case Phase::kMark:
+      return final_mark();
+    case Phase::kSelect:
+      return after_select();
+    case Phase::kEvacuate:
+      return final_evacuate(cycle);
+    default:
+      return cleanup(cycle);
+  }
+}
+
+Phase Cycles::degenerate(PhaseEnded& pause) {
+  pause.degenerated_from = young_.running()   ? young_.phase
+                           : major_.running() ? major_.phase
+                                              : Phase::kInitMark;
+  // Finishing a young cycle is no answer to a thread that a whole major one did not serve.
+  const bool needs_major =
+      !major_.running() && (!young_.running() || gc_.agenda.need() == Rung::kDegenerated);
+  major_.record.degenerated = false;
+  finish_while_stopped(young_);
+  finish_while_stopped(major_);
+  if (needs_major) {
+    init_mark(CycleKind::kMajor);
+    finish_while_stopped(major_);
+  }
+  return Phase::kDegenerated;
+}
+
+// Finishes what is running first, so that no object has two versions and no bit is left over.
+Phase Cycles::collect_fully() {
+  finish_while_stopped(young_);
+  finish_while_stopped(major_);
+  init_mark(CycleKind::kFull);
+  finish_while_stopped(major_);
+  return Phase::kFull;
+}
+
+void Cycles::finish_while_stopped(Cycle& cycle) {
+  if (cycle.running() && cycle.record.kind != CycleKind::kFull) cycle.record.degenerated = true;
+  for (;;) {
+    while (!cycle.job.drained()) {
+      gc_.workers.enlist_for_pause();
+      if (!work_on(gc_, cycle, tracer_, {.length = gc_.settings.assist_slice})) {
+        gc_.scheduler.relax();
+      }
+    }
+    if (!cycle.running()) return;
+    advance(cycle);
+  }
+}
+
+std::optional<Phase> Cycles::step(MutatorState& thread) {
+  steps_.store(1);
+  gc_.safepoint.poke();
+  gc_.mutators.poll(thread);
+  if (steps_.exchange(0) != 0) return {};
+  return last_pause_;
+}
+
+void Cycles::break_down() {
+  if (broken()) return;
+  failure_ = std::current_exception();
+  broken_.store(true, std::memory_order_release);
+  gc_.safepoint.for_each_thread(
+      [](MutatorState& thread) { thread.interrupt(MutatorState::kEveryPoll); });
+}
+
+void Cycles::throw_if_broken() const {
+  if (broken()) std::rethrow_exception(failure_);
+}
+
+}  // namespace heapling::core

@@ -1,0 +1,53 @@
+// history.h: the last reads, writes and collector steps, kept so that a loss can be explained.
+//
+// Invariant "one thread": it exists only under a schedule, where nothing runs at the same time, so
+// its order is the true one. It costs other heaps nothing: their regions are not `kWatched`.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "heapling/heap/object.h"
+#include "heapling/support/events.h"
+#include "heapling/support/scheduler.h"
+
+namespace heapling::core {
+
+class History {
+ public:
+  struct Entry {
+    enum class Kind : std::uint8_t { kRead, kWrite, kMarked, kMoved, kPhase };
+
+    Kind kind = Kind::kRead;
+    Object object{};  // read, stored, marked or moved
+    Object other{};   // overwritten, or moved to
+    Words words = 0;  // moved
+    const void* slot = nullptr;
+    Phase phase = Phase::kMark;
+    CycleKind cycle_kind = CycleKind::kYoung;
+    std::uint64_t cycle = 0;
+    std::uint32_t thread = 0;  // 0 for one of the collector's
+    Seconds time{};
+  };
+
+  explicit History(Scheduler& scheduler);
+  History(const History&) = delete;
+  History& operator=(const History&) = delete;
+  ~History();
+
+  void read(const void* slot, Object object);
+  void wrote(const void* slot, Object overwritten, Object stored);
+  void marked(Object object);
+  void moved(Object from, Object to);
+  void phase_began(Phase phase, const CycleEnded& cycle);
+
+  const std::deque<Entry>& entries() const { return entries_; }
+
+ private:
+  void add(Entry entry);
+
+  Scheduler& scheduler_;
+  std::deque<Entry> entries_;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,56 @@
+// marker.h: concurrent snapshot-at-the-beginning marking (Yuasa, 1990).
+//
+// Invariant "snapshot": whatever was reachable at Init Mark is marked by Final Mark. Whatever is
+// allocated or copied in between lies outside the snapshot, and counts as live anyway.
+//
+// Only old regions are in the snapshot, and a young cycle moves none of them. So young cycles run
+// in the middle of marking without disturbing anything that the marker's stacks point to.
+//
+// Checked by the verifier at Final Mark.
+#pragma once
+
+#include <cstdint>
+
+#include "heapling/gc/history.h"
+#include "heapling/gc/work.h"
+#include "heapling/heap/mark_bitmap.h"
+#include "heapling/heap/regions.h"
+
+namespace heapling::core {
+
+class Marker {
+ public:
+  Marker(Regions& regions, MarkBitmap& bitmap, Scheduler& scheduler, History* history)
+      : regions_(regions), bitmap_(bitmap), scheduler_(scheduler), history_(history) {}
+
+  // In a pause, with every region old: puts them all in the snapshot.
+  void start();
+  // Makes an object grey: it will be marked and scanned, if it is in the snapshot.
+  static void shade(Object object, Tracer& tracer) {
+    if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
+  }
+  // Does one batch from the tracer's stack.
+  void trace(Tracer& tracer);
+  // In a pause, once weak handles are cleared: frees the regions in which nothing was marked.
+  // Returns the bytes that were.
+  Bytes finish();
+  void forget_snapshot() { snapshot_.clear(); }
+
+  // White, in the tricolour terms: dead, if marking has ended.
+  bool is_unmarked(Object object) const {
+    return (object.state() & state::kSnapshot) != 0 && !bitmap_.is_marked(object);
+  }
+  const RegionList& snapshot() const { return snapshot_; }
+  // Counts markings. Like the snapshot it changes only in a pause.
+  std::uint64_t epoch() const { return epoch_; }
+
+ private:
+  Regions& regions_;
+  MarkBitmap& bitmap_;
+  Scheduler& scheduler_;
+  History* history_;
+  RegionList snapshot_;
+  std::uint64_t epoch_ = 0;
+};
+
+}  // namespace heapling::core

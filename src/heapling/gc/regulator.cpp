@@ -1,0 +1,260 @@
+#include "heapling/gc/regulator.h"
+
+#include <algorithm>
+
+#include "heapling/gc/collector.h"
+#include "heapling/heuristics/reserve.h"
+#include "heapling/heuristics/soft_maximum.h"
+#include "heapling/heuristics/tenuring.h"
+
+namespace heapling::core {
+namespace {
+
+constexpr Bytes kNoLimit = kMaxHeapSize;
+
+Outcome::Kind outcome_of(const CycleEnded& cycle) {
+  if (cycle.kind == CycleKind::kFull) return Outcome::Kind::kFull;
+  if (cycle.degenerated) return Outcome::Kind::kDegenerated;
+  return cycle.abbreviated ? Outcome::Kind::kAbbreviated : Outcome::Kind::kConcurrent;
+}
+
+bool of_young(CycleKind kind) { return kind == CycleKind::kYoung || kind == CycleKind::kPromotion; }
+
+}  // namespace
+
+Regulator::Regulator(Collector& collector, const Settings& settings, const PolicyFactory& make,
+                     Scheduler& scheduler)
+    : gc_(collector),
+      lock_(scheduler),
+      major_{.policy = make ? make(settings) : make_policy(settings)},
+      nursery_(settings),
+      tenuring_threshold_(tenuring_threshold({}, 1, settings.tuning)),
+      capacity_(settings.soft_max_size),
+      reserve_limit_(settings.max_size / 2),
+      allocating_old_(settings.mode == Mode::kSingle) {
+  if (settings.mode == Mode::kGenerational && settings.heuristics == Heuristics::kAdaptive) {
+    young_.policy = make_young_policy(settings);
+  }
+  replan();
+}
+
+void Regulator::check() {
+  if (gc_.regions.taken_by_mutators().count < next_look_.load(std::memory_order_relaxed)) return;
+  // Whoever has the lock is about to publish a new level.
+  if (!lock_.try_lock()) return;
+  evaluate();
+  lock_.unlock();
+  gc_.poke();
+}
+
+void Regulator::look(Seconds next_sleep) {
+  {
+    const std::scoped_lock guard{lock_};
+    if (next_sleep > Seconds{}) sleep_ = next_sleep;
+    evaluate();
+  }
+  gc_.poke();
+}
+
+void Regulator::evaluate() {
+  if (gc_.cycles.stepping()) return;
+  const Bytes until_major = ask(major_, CycleKind::kMajor);
+  const Bytes until_young = gc_.settings.mode == Mode::kSingle ? kNoLimit : evaluate_young();
+  const Bytes until_next = std::min(allocating_old_ ? until_major : kNoLimit, until_young);
+  next_look_.store((gc_.regions.taken_by_mutators() + std::max(until_next, 1_B)).count,
+                   std::memory_order_relaxed);
+}
+
+// These two return how much may be allocated before they should be called again.
+Bytes Regulator::evaluate_young() {
+  const NurseryPlan& plan = nursery_.plan();
+  const Bytes eden = gc_.regions.taken_by_mutators() - eden_start_;
+  const auto request = [&](Rule rule) {
+    gc_.agenda.request(CycleKind::kYoung, {.rule = rule, .amount = eden, .limit = plan.size});
+    return kNoLimit;
+  };
+  if (young_.running) return ask(young_, CycleKind::kYoung);
+  if (plan.wholesale && !allocating_old_) return request(Rule::kHighSurvival);
+  if (allocating_old_) {
+    const Bytes since = promoted_ + eden - nursery_.wholesale_from();
+    return since >= plan.size ? request(Rule::kProbe) : plan.size - since;
+  }
+  if (eden >= plan.size) return request(Rule::kNurseryFull);
+  // However short memory is, collecting an almost empty eden would not mend it.
+  if (eden < plan.size / 2) return plan.size / 2 - eden;
+  return std::min(plan.size - eden, ask(young_, CycleKind::kYoung));
+}
+
+Bytes Regulator::ask(Watch& watch, CycleKind kind) {
+  if (!watch.policy) return kNoLimit;
+  const Observation heap = observe(kind);
+  if (watch.running) {
+    watch.policy->observe(heap);
+  } else if (const std::optional<Decision> decision = watch.policy->should_start(heap)) {
+    if (decision->rule != Rule::kPending) gc_.agenda.request(kind, *decision);
+  } else {
+    return heap.available - watch.policy->trigger_level();
+  }
+  return kNoLimit;
+}
+
+Observation Regulator::observe(CycleKind kind) const {
+  const HeapUsage usage = gc_.regions.usage();
+  const Bytes taken = gc_.regions.taken_by_mutators();
+  Observation heap{.now = gc_.scheduler.now(), .sleep = sleep_, .capacity = capacity_};
+  if (of_young(kind)) {
+    heap.available = capacity_ - usage.used() - gc_.regions.reserve();
+    heap.allocated = taken;
+  } else {
+    const Bytes for_young = allocating_old_ ? Bytes{} : nursery_.least_room();
+    heap.available = capacity_ - usage.old - for_young - copy_room_;
+    heap.allocated = promoted_ + (allocating_old_ ? taken - eden_start_ : Bytes{});
+  }
+  const bool by_region = of_young(kind) || allocating_old_;
+  heap.refills = by_region ? taken.count / gc_.settings.region_size.count : promotions_;
+  return heap;
+}
+
+void Regulator::explicit_request() {
+  const std::scoped_lock guard{lock_};
+  major_.policy->explicit_request();
+}
+
+void Regulator::choose_regions() {
+  std::vector<Candidate> candidates;
+  CollectionSetInputs inputs{.region_size = gc_.settings.region_size};
+  Bytes worth_copying;
+  for (const Region* region : gc_.marker.snapshot()) {
+    const Bytes size = bytes_in(region->end - region->begin);
+    const Bytes live = bytes_in(region->live.load(std::memory_order_relaxed));
+    if (live == Bytes{}) {
+      inputs.immediate_garbage += size;
+    } else if (!region->humongous()) {
+      const auto index = static_cast<std::uint32_t>(region - gc_.regions.all().data());
+      candidates.push_back({.index = index, .live = live, .garbage = size - live});
+      if (is_sparse(live, size)) worth_copying += live;
+    }
+  }
+  inputs.regions = candidates;
+
+  const std::scoped_lock guard{lock_};
+  inputs.capacity = capacity_;
+  inputs.free = gc_.regions.free() + inputs.immediate_garbage;
+  inputs.max_live = copy_budget(inputs.free, nursery_.survivors_of(gc_.regions.usage().young),
+                                gc_.settings.tuning);
+  const CollectionSet set = major_.policy->choose(inputs);
+  wanted_live_ = set.abbreviated ? Bytes{} : worth_copying;
+  chosen_.clear();
+  for (const std::uint32_t index : set.indices) chosen_.push_back(&gc_.regions.all()[index]);
+}
+
+Regulator::Watch& Regulator::watch_of(CycleKind kind) { return of_young(kind) ? young_ : major_; }
+
+void Regulator::cycle_started(Cycle& cycle) {
+  const std::scoped_lock guard{lock_};
+  CycleEnded& record = cycle.record;
+  Watch& watch = watch_of(record.kind);
+  const Observation heap = observe(record.kind);
+  const bool judged = watch.policy && record.kind != CycleKind::kPromotion;
+  if (judged) record.cause = watch.policy->cycle_started(heap, record.cause);
+  if (record.cause.rule == Rule::kProbe) nursery_.probe();
+  if (!of_young(record.kind)) gc_.agenda.drop_unless_explicit(CycleKind::kMajor);
+  watch.running = true;
+  watch.allocated_at_start = heap.allocated;
+  cycle.expected_work = watch.last_work;
+  cycle.runway = runway(cycle);
+  record.nursery = gc_.settings.mode == Mode::kGenerational ? nursery_.plan().size : Bytes{};
+
+  gc_.events.post(CycleStarted{.cycle = record.cycle,
+                               .kind = record.kind,
+                               .time = record.start,
+                               .usage = record.before,
+                               .cause = record.cause});
+  if (judged && gc_.events.listening()) {
+    gc_.events.post(TriggersEvaluated{
+        .cycle = record.cycle, .kind = record.kind, .rows = watch.policy->record()});
+  }
+}
+
+void Regulator::eden_emptied(Bytes promoted) {
+  const std::scoped_lock guard{lock_};
+  const Bytes taken = gc_.regions.taken_by_mutators();
+  promoted_ += allocating_old_ ? taken - eden_start_ : promoted;
+  eden_start_ = taken;
+  gc_.agenda.drop_unless_explicit(CycleKind::kYoung);
+  next_look_.store(0, std::memory_order_relaxed);
+}
+
+void Regulator::flipping(Cycle& cycle, const RegionList& old_regions) {
+  eden_emptied({});
+  const std::scoped_lock guard{lock_};
+  allocating_old_ = gc_.allocator.allocating_old();
+  const Bytes young = gc_.regions.usage().young;
+  Bytes to_copy = nursery_.survivors_of(young);
+  for (const Region* region : old_regions) {
+    to_copy += bytes_in(region->live.load(std::memory_order_relaxed));
+  }
+  cycle.record.collection_set = young + gc_.regions.size_of(old_regions.size());
+  cycle.record.tenuring_threshold = tenuring_threshold_;
+  gc_.regions.set_reserve(room_to_copy(to_copy, gc_.settings));
+}
+
+void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
+  const std::scoped_lock guard{lock_};
+  promoted_ += survival.promoted;
+  ++promotions_;
+  if (cycle.record.kind != CycleKind::kYoung) return;
+  Census census;
+  for (Age age = 0; age < kOldAge; ++age) {
+    census.at(age) = {.collected = survival.collected.at(age),
+                      .survived = survival.survived.at(age)};
+  }
+  tenuring_threshold_ = tenuring_threshold(census, tenuring_threshold_, gc_.settings.tuning);
+  nursery_.learn({.eden = census.front(), .copied = survival.copied, .old_growth = promoted_});
+}
+
+void Regulator::cycle_ended(Cycle& cycle) {
+  const std::scoped_lock guard{lock_};
+  CycleEnded& record = cycle.record;
+  Watch& watch = watch_of(record.kind);
+  watch.running = false;
+  allocating_old_ = gc_.allocator.allocating_old();
+  record.consumed = observe(record.kind).allocated - watch.allocated_at_start;
+  if (!of_young(record.kind)) {
+    capacity_ = effective_capacity(gc_.settings, record.marked, record.consumed);
+    reserve_limit_ = gc_.regions.size_of(gc_.regions.regions_for(words_in(gc_.regions.free())) / 2);
+    live_ = record.marked;
+  }
+  replan();
+  if (record.kind == CycleKind::kPromotion) return;
+
+  watch.last_work = record.work;
+  if (!watch.policy) return;
+  // Not its wall time: assists stretch a cycle over whatever memory it is given, so a policy that
+  // learned from that would start each one earlier than the last.
+  watch.policy->cycle_ended({.kind = outcome_of(record),
+                             .start = record.start,
+                             .duration = record.work / gc_.workers.count(),
+                             .after = observe(record.kind)});
+}
+
+void Regulator::replan() {
+  const Bytes least = std::min(least_reserve(gc_.settings), reserve_limit_);
+  copy_room_ = std::max(least, copy_room(wanted_live_, capacity_ - live_, gc_.settings));
+  nursery_.fit(capacity_ - gc_.regions.usage().old - least);
+  const Bytes survivors = allocating_old_ ? Bytes{} : nursery_.survivors_of(nursery_.plan().size);
+  gc_.regions.set_reserve(std::clamp(room_to_copy(survivors, gc_.settings), least, reserve_limit_));
+  next_look_.store(0, std::memory_order_relaxed);
+}
+
+Bytes Regulator::tlab_capacity() const {
+  return allocating_old_ ? gc_.regions.available() : nursery_.plan().size;
+}
+
+// Until a major cycle flips, young cycles can still give the young generation back.
+Bytes Regulator::runway(const Cycle& cycle) const {
+  const bool marking = !of_young(cycle.record.kind) && cycle.phase != Phase::kEvacuate;
+  return gc_.regions.available() + (marking ? gc_.regions.usage().young : Bytes{});
+}
+
+}  // namespace heapling::core

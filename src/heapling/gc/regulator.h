@@ -1,0 +1,89 @@
+// regulator.h: watches the heap, asks the heuristics, and puts cycles on the agenda.
+//
+// Invariant "never late": it looks on a timer, on its own thread, and also whenever allocation
+// passes the level that it last published. At 10 GB/s a millisecond's sleep is 10 MB, so the thread
+// that passes the level takes the look itself instead of waking another.
+//
+// It decides nothing: every choice is made in heuristics/, from figures gathered here.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "heapling/gc/cycle.h"
+#include "heapling/gc/evacuator.h"
+#include "heapling/heuristics/nursery.h"
+#include "heapling/heuristics/policy.h"
+
+namespace heapling::core {
+
+struct Collector;
+
+class Regulator {
+ public:
+  Regulator(Collector& collector, const Settings& settings, const PolicyFactory& make,
+            Scheduler& scheduler);
+
+  // From the slow path of allocation.
+  void check();
+  // The regulator thread says how long it is about to sleep.
+  void look(Seconds next_sleep = {});
+  void explicit_request();
+
+  // The chore of a major cycle's select phase, and its result for the pause that follows.
+  void choose_regions();
+  const RegionList& chosen_regions() const { return chosen_; }
+
+  // In a pause.
+  void cycle_started(Cycle& cycle);
+  void eden_emptied(Bytes promoted);
+  void flipping(Cycle& cycle, const RegionList& old_regions);
+  void evacuated(const Cycle& cycle, const Survival& survival);
+  void cycle_ended(Cycle& cycle);
+  bool wants_wholesale() const { return nursery_.plan().wholesale; }
+
+  // For running mutators too.
+  Bytes tlab_capacity() const;
+  // The memory that mutators may use up before this cycle must have ended.
+  Bytes runway(const Cycle& cycle) const;
+
+ private:
+  // A policy, and what it has been told.
+  struct Watch {
+    std::unique_ptr<Policy> policy;
+    bool running = false;
+    Bytes allocated_at_start{};
+    Seconds last_work{};
+  };
+
+  void evaluate();
+  Bytes evaluate_young();
+  Bytes ask(Watch& watch, CycleKind kind);
+  Observation observe(CycleKind kind) const;
+  Watch& watch_of(CycleKind kind);
+  void replan();
+
+  Collector& gc_;
+  // What Regions::taken_by_mutators() must reach for the next look. It only steers, so relaxed.
+  std::atomic<std::uint64_t> next_look_{0};
+  RegionList chosen_;
+
+  // What follows changes under the lock. What changes only in pauses, mutators read without it.
+  Lock lock_;
+  Watch young_;
+  Watch major_;
+  Nursery nursery_;
+  unsigned tenuring_threshold_;
+  Seconds sleep_{};
+  Bytes capacity_;
+  Bytes live_;
+  Bytes reserve_limit_;
+  Bytes copy_room_;    // what the next major evacuation would like to find free
+  Bytes wanted_live_;  // what the last one would have copied, given the room
+  Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
+  Bytes promoted_;     // all growth of the old generation, up to then
+  std::uint64_t promotions_ = 0;
+  bool allocating_old_;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,83 @@
+// roots.h: the references that tracing starts from, and the weak ones that it does not.
+//
+// Invariant "settled": the local roots of running code have been marked and forwarded for the
+// phases under way. A pause settles the running threads. A parked fiber or blocked thread is
+// settled by a worker or, if it resumes first, by itself, so no pause grows with their number.
+//
+// Global handles are like slots of an object: barriers guard them and workers scan them.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "heapling/gc/block_table.h"
+#include "heapling/gc/work.h"
+
+namespace heapling::core {
+
+class Evacuator;
+class Marker;
+struct MutatorState;
+
+// A local handle. The links of one thread or fiber form a list through its C++ stack.
+struct RootLink {
+  Object object;
+  RootLink* next;
+};
+
+struct RootStack {
+  RootLink* head = nullptr;  // while its code runs, the mutator has the current one
+  MutatorState* owner = nullptr;
+  // The last marking and evacuation that it was settled for: its two claims.
+  // Pairing "settled": the stores in settle() release the forwarded roots to its loads.
+  std::atomic<std::uint64_t> marked{0};
+  std::atomic<std::uint64_t> forwarded{0};
+  std::mutex settling;
+};
+
+using HandleTable = BlockTable<std::uint32_t>;
+
+class Roots {
+ public:
+  Roots(Scheduler& scheduler, Marker& marker, Evacuator& evacuator)
+      : stacks(scheduler),
+        globals(scheduler),
+        weaks(scheduler),
+        scheduler_(scheduler),
+        marker_(marker),
+        evacuator_(evacuator) {}
+
+  // Each settles one claim, unless that has been done, and returns how many roots it visited.
+  std::size_t mark(RootStack& stack, Tracer& tracer);
+  std::size_t forward(RootStack& stack, Tracer& tracer);
+
+  // In a pause: every local root, then every global handle. The visitor also gets the stack that
+  // the root is in, or null for a global.
+  template <class Visitor>
+  void for_each_strong(Visitor&& visit) {
+    stacks.for_each([&](RootStack& stack) {
+      for (RootLink* link = stack.head; link != nullptr; link = link->next) {
+        visit(ReferenceSlot{&link->object.offset}, &stack);
+      }
+    });
+    globals.for_each([&](std::uint32_t& handle) {
+      visit(ReferenceSlot{&handle}, static_cast<RootStack*>(nullptr));
+    });
+  }
+
+  BlockTable<RootStack> stacks;
+  HandleTable globals;
+  HandleTable weaks;
+
+ private:
+  template <class Visitor>
+  std::size_t settle(RootStack& stack, std::atomic<std::uint64_t>& claim, std::uint64_t epoch,
+                     Visitor visit);
+
+  Scheduler& scheduler_;
+  Marker& marker_;
+  Evacuator& evacuator_;
+};
+
+}  // namespace heapling::core
