@@ -1,0 +1,115 @@
+#include "heapling/runtime/heap.h"
+
+#include <utility>
+
+#include "heapling/gc/collector.h"
+#include "heapling/runtime/carrier.h"
+#include "heapling/runtime/story.h"
+
+namespace heapling {
+
+Heap::Heap(const Settings& settings, const PolicyFactory& policy)
+    : collector_(std::make_unique<core::Collector>(settings, policy, core::tell_story)),
+      sampling_(std::make_unique<core::Sampling>(*collector_)) {}
+
+Heap::~Heap() {
+  if (!statistics().threads.empty()) {
+    core::abort_with("a Heap was destroyed while a thread was attached to it");
+  }
+  const core::Waiting waiting;
+  sampling_.reset();
+  if (collector_->roots.globals.blocks() + collector_->roots.weaks.blocks() != 0) {
+    core::abort_with("a Heap was destroyed before a Global or Weak of its own: declare it first");
+  }
+  collector_.reset();
+}
+
+Thread Heap::spawn(std::string name, std::function<void(Mutator&)> body) {
+  Thread thread;
+  thread.failure_ = std::make_unique<std::exception_ptr>();
+  auto life = [this, name, run = std::move(body), &failure = *thread.failure_]() mutable {
+    try {
+      Attachment attachment{*this, name};
+      // What the body has captured, handles perhaps, goes while the thread is still attached.
+      std::exchange(run, nullptr)(attachment.mutator());
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  thread.task_ = collector_->scheduler.start(name, std::move(life));
+  return thread;
+}
+
+const Settings& Heap::settings() const { return collector_->settings; }
+Seconds Heap::now() const { return collector_->scheduler.now(); }
+
+void Heap::sleep(Seconds span) {
+  const core::Waiting waiting;
+  core::Monitor nothing{collector_->scheduler};
+  const std::scoped_lock guard{nothing};
+  nothing.wait_until([] { return false; }, now() + span);
+}
+
+Statistics Heap::statistics() {
+  Mutator* current = Mutator::current();
+  if (current != nullptr && !current->state().blocked) core::Mutators::publish(current->state());
+  return collector_->statistics();
+}
+
+std::vector<TypeEstimate> Heap::estimates() { return sampling_->estimates(); }
+
+void Heap::set_sample_interval(std::optional<Bytes> interval) {
+  Settings changed = settings();
+  changed.sample_interval = interval;
+  resolve(changed);
+  inspect([&] { sampling_->set_interval(interval); });
+}
+
+void Heap::add_listener(Listener& listener) { collector_->events.add(listener); }
+void Heap::remove_listener(Listener& listener) { collector_->events.remove(listener); }
+void Heap::flush_events() { collector_->events.flush(); }
+
+void Heap::inspect(const std::function<void()>& look) {
+  const core::Waiting waiting;
+  collector_->inspect(look);
+}
+
+Attachment::Attachment(Heap& heap, std::string name)
+    : previous_(core::context_local()), mutator_(heap) {
+  if (!heap.collector().scheduler.runs_this_thread()) {
+    core::fail_check("under a schedule, start threads with Heap::spawn(): no other can attach");
+  }
+  core::MutatorCore& state = mutator_.state();
+  core::set_context_local(static_cast<core::MutatorState*>(&state));
+  heap.collector().mutators.attach(state, std::move(name));
+  heap.sampling().attach(state);
+  state.begin_stretch();
+}
+
+Attachment::~Attachment() {
+  if (mutator_.carrier_) mutator_.carrier_->finish_all();
+  mutator_.heap().collector().mutators.detach(mutator_.state());
+  core::set_context_local(previous_);
+}
+
+Thread& Thread::operator=(Thread&& other) noexcept {
+  wait();
+  failure_ = std::move(other.failure_);
+  task_ = std::move(other.task_);
+  return *this;
+}
+
+Thread::~Thread() { wait(); }
+
+void Thread::wait() noexcept {
+  if (!task_) return;
+  const core::Waiting waiting;
+  task_.reset();
+}
+
+void Thread::join() {
+  wait();
+  if (failure_ && *failure_) std::rethrow_exception(std::exchange(*failure_, nullptr));
+}
+
+}  // namespace heapling

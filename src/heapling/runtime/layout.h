@@ -1,0 +1,128 @@
+// layout.h: from a C++ type to its descriptor and its header.
+//
+// Invariant "declared fields": the collector knows of exactly the Fields that `fields` lists.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <typeinfo>
+#include <utility>
+
+#include "heapling/heap/type.h"
+
+namespace heapling {
+
+template <class T>
+class Field;
+template <class T>
+class Array;
+class Value;
+
+// Lists a type's Field members, and members that are arrays of Field:
+//   static constexpr auto fields = heapling::fields(&Node::left, &Node::right);
+template <class... Members>
+constexpr std::tuple<Members...> fields(Members... members) {
+  return {members...};
+}
+
+namespace core {
+
+template <class T>
+constexpr Shape kElementShape = Shape::kPlain;
+template <class T>
+constexpr Shape kElementShape<Field<T>> =
+    std::is_same_v<T, Value> ? Shape::kValues : Shape::kReferences;
+
+template <class T>
+constexpr bool kIsArray = false;
+template <class T>
+constexpr bool kIsArray<Array<T>> = true;
+
+std::string readable_name(const std::type_info& type);
+std::string member_name(std::string_view signature);
+
+// The compiler spells the member out in this function's name.
+template <auto kMember>
+std::string_view signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <class Member>
+void describe_member(TypeDescriptor& type, const void* object, const Member& member,
+                     const std::string& name) {
+  if constexpr (kElementShape<Member> != Shape::kPlain) {
+    const auto offset =
+        reinterpret_cast<const std::byte*>(&member) - static_cast<const std::byte*>(object);
+    type.fields.push_back({.offset = static_cast<std::uint32_t>(offset),
+                           .tagged = kElementShape<Member> == Shape::kValues});
+    type.field_names.push_back(name);
+  } else {
+    static_assert(requires { std::size(member); }, "`fields` takes Fields and arrays of Fields");
+    for (std::size_t i = 0; i < std::size(member); ++i) {
+      describe_member(type, object, member[i], name + "[" + std::to_string(i) + "]");
+    }
+  }
+}
+
+template <class T>
+Header register_layout() {
+  TypeDescriptor type{.name = readable_name(typeid(T))};
+  if constexpr (kIsArray<T>) {
+    return Header::of(register_type(std::move(type)), kElementShape<typename T::value_type>, 0);
+  } else {
+    if constexpr (requires { T::fields; }) {
+      // Only its members' addresses are taken.
+      const auto storage = std::make_unique_for_overwrite<std::byte[]>(sizeof(T));
+      const T* object = reinterpret_cast<const T*>(storage.get());
+      [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+        (describe_member(type, object, object->*std::get<kIndex>(T::fields),
+                         member_name(signature_with<std::get<kIndex>(T::fields)>())),
+         ...);
+      }(std::make_index_sequence<std::tuple_size_v<decltype(T::fields)>>{});
+    }
+    const Shape shape = type.fields.empty() ? Shape::kPlain : Shape::kFields;
+    const std::size_t payload = (sizeof(T) + kWordSize - 1) / kWordSize * kWordSize;
+    return Header::of(register_type(std::move(type)), shape, std::is_empty_v<T> ? 0 : payload);
+  }
+}
+
+// Until a type is registered its header claims a size that no TLAB has. So its first allocation
+// takes the slow path, and the fast one needs no test for that.
+// Pairing "header": header_of() releases the descriptor to the fast path's load.
+template <class T>
+inline constinit std::atomic<std::uint64_t> cached_header{Header::kMaxPayload << 32U};
+
+template <class T>
+Header header_of() {
+  static const Header kHeader = [] {
+    const Header header = register_layout<T>();
+    cached_header<T>.store(header.bits, std::memory_order_release);
+    return header;
+  }();
+  return kHeader;
+}
+
+}  // namespace core
+
+// T's layout under a name chosen at run time, such as a class of the language being interpreted.
+// Profiles and snapshots show that name.
+template <class T>
+class Type {
+ public:
+  explicit Type(const std::string& name) {
+    const core::Header own = core::header_of<T>();
+    header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload());
+  }
+
+  core::Header header() const { return header_; }
+
+ private:
+  core::Header header_{};
+};
+
+}  // namespace heapling

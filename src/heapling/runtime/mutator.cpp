@@ -1,0 +1,157 @@
+#include "heapling/runtime/mutator.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+
+#include "heapling/gc/collector.h"
+#include "heapling/runtime/carrier.h"
+#include "heapling/runtime/heap.h"
+#include "heapling/runtime/sampling.h"
+
+namespace heapling {
+namespace core {
+
+void abort_with(const char* complaint) noexcept {
+  static_cast<void>(std::fprintf(stderr, "heapling: %s\n", complaint));
+  std::abort();
+}
+
+void MutatorCore::begin_checked_stretch() {
+  if (under_construction) fail_check("a constructor must not allocate, poll or block");
+  if (in_blocking_scope || current() != this) {
+    fail_check("a Mutator was used while blocked, or by a thread that is not its own");
+  }
+  // Only has to be unique, so relaxed.
+  static std::atomic<std::uint64_t> stretches{0};
+  stretch = stretches.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+void MutatorCore::restore_end() {
+  set_end(std::min(sampler->next_sample(), collector.assists.next_check(*this)));
+}
+
+}  // namespace core
+
+using core::Header;
+using core::Object;
+
+Mutator::State::State(Mutator& mutator, Heap& owner)
+    : MutatorCore(owner.collector()), self(mutator), heap(owner) {}
+
+Mutator::Mutator(Heap& heap) : state_(*this, heap) {}
+Mutator::~Mutator() = default;
+
+Mutator* Mutator::current() {
+  auto* state = static_cast<State*>(core::MutatorState::current());
+  return state != nullptr ? &state->self : nullptr;
+}
+
+core::SlowAllocation Mutator::allocate_slowly(core::Words words) {
+  state_.begin_stretch();
+  core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, words)};
+  if (const Bytes position = state_.tlab.position(); position >= state_.sampler->next_sample()) {
+    allocation.sample = state_.sampler->take(core::bytes_in(words), position);
+  }
+  state_.restore_end();
+  return allocation;
+}
+
+Object Mutator::report(const core::SlowAllocation& allocation) {
+  return heap().sampling().report(*this, allocation);
+}
+
+Object Mutator::array_slowly(Header type, std::size_t length, std::size_t element_size,
+                             bool clear) {
+  std::uint64_t size = 0;
+  if (__builtin_mul_overflow(length, element_size, &size) || size > Header::kMaxPayload) {
+    constexpr std::uint64_t kLargest = std::numeric_limits<std::uint64_t>::max();
+    state_.collector.allocator.refuse({length > kLargest / element_size ? kLargest : size});
+  }
+  const Header header = Header::of(type.type(), type.shape(), size);
+  core::SlowAllocation allocation = allocate_slowly(header.words());
+  if (!clear || !state_.collector.regions.is_humongous(header.words())) {
+    allocation.object.initialize(header);
+    if (clear) std::memset(allocation.object.payload(), 0, size);
+    return report(allocation);
+  }
+  // Plain data until the last chunk, so that no cycle in between traces what was there before.
+  allocation.object.initialize(Header::of(type.type(), core::Shape::kPlain, size));
+  const Root<Any> array{*this, Ref<Any>{allocation.object}};
+  for_each_chunk({array.object(), 0, size, 1}, false, [&](std::size_t first, std::size_t count) {
+    std::memset(array.object().payload() + first, 0, count);
+  });
+  allocation.object = array.object();
+  // No other thread changes the header now: a flip forwards a running thread's roots itself.
+  const Header kept{allocation.object.header().bits & Header::kKept};
+  allocation.object.set_header({header.bits | kept.bits});
+  return report(allocation);
+}
+
+void Mutator::for_each_chunk(const Elements& range, bool backwards,
+                             const std::function<void(std::size_t, std::size_t)>& visit) {
+  constexpr std::size_t kChunkBytes = std::size_t{32} << 10U;
+  const std::size_t length = range.array ? range.array.payload_size() / range.size : 0;
+  if (range.first > length || range.count > length - range.first) {
+    core::fail_index(std::max(range.first, length), length);
+  }
+  const std::size_t chunk = std::max<std::size_t>(1, kChunkBytes / range.size);
+  for (std::size_t done = 0; done < range.count; done += chunk) {
+    const std::size_t count = std::min(chunk, range.count - done);
+    poll();
+    visit(backwards ? range.count - done - count : done, count);
+  }
+  state_.begin_stretch();
+}
+
+void Mutator::copy_elements(const Elements& from, const Elements& to) {
+  const std::size_t length = from.array ? from.array.payload_size() / from.size : 0;
+  if (from.first > length || from.count > length - from.first) {
+    core::fail_index(std::max(from.first, length), length);
+  }
+  const Root<Any> source{*this, Ref<Any>{from.array}};
+  const Root<Any> target{*this, Ref<Any>{to.array}};
+  const bool backwards = from.array == to.array && to.first > from.first;
+  for_each_chunk(to, backwards, [&](std::size_t first, std::size_t count) {
+    std::byte* read = source.object().payload() + ((from.first + first) * from.size);
+    std::byte* write = target.object().payload() + ((to.first + first) * to.size);
+    const auto copy_slots = [&]<class Bits>(Bits* in, Bits* out) {
+      for (std::size_t n = 0; n < count; ++n) {
+        const std::size_t i = backwards ? count - 1 - n : n;
+        core::store(core::Slot<Bits>{out + i}, core::load(core::Slot<Bits>{in + i}));
+      }
+    };
+    const core::Shape shape = source.object().header().shape();
+    if (shape == core::Shape::kReferences) {
+      copy_slots(reinterpret_cast<std::uint32_t*>(read), reinterpret_cast<std::uint32_t*>(write));
+    } else if (shape == core::Shape::kValues) {
+      copy_slots(reinterpret_cast<std::uint64_t*>(read), reinterpret_cast<std::uint64_t*>(write));
+    } else {
+      std::memmove(write, read, count * from.size);
+    }
+  });
+}
+
+void Mutator::poll_slowly() { state_.collector.mutators.poll(state_); }
+
+void Mutator::collect(CycleKind kind) {
+  state_.begin_stretch();
+  state_.collector.collect(state_, kind);
+}
+
+Blocking::Blocking(Mutator& m) : state_(m.state()), outermost_(!state_.in_blocking_scope) {
+  if (!outermost_) return;
+  state_.begin_stretch();
+  state_.in_blocking_scope = true;
+  state_.collector.mutators.block(state_);
+}
+
+Blocking::~Blocking() {
+  if (!outermost_) return;
+  state_.collector.mutators.unblock(state_);
+  state_.in_blocking_scope = false;
+}
+
+}  // namespace heapling

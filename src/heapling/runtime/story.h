@@ -1,0 +1,15 @@
+// story.h: tells how an object came to be lost, from the heap's history.
+//
+// Invariant "only what happened": every line is an entry of the history, in its order.
+#pragma once
+
+#include <string>
+
+#include "heapling/gc/verifier.h"
+
+namespace heapling::core {
+
+// In the pause, or at the barrier, that found the violation.
+std::string tell_story(Collector& gc, const Violation& violation);
+
+}  // namespace heapling::core
