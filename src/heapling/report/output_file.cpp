@@ -13,14 +13,14 @@ namespace heapling {
 
 namespace fs = std::filesystem;
 
+bool is_standard_stream(const fs::path& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
 OutputFile::OutputFile(fs::path path) : path_{std::move(path)} {
   // Opened again, a redirected standard stream would get a second offset and overwrite itself.
-  if (path_ == "-" || path_ == "/dev/stdout") {
-    stream_ = &std::cout;
-    return;
-  }
-  if (path_ == "/dev/stderr") {
-    stream_ = &std::clog;
+  if (is_standard_stream(path_)) {
+    stream_ = path_ == "/dev/stderr" ? &std::clog : &std::cout;
     return;
   }
   std::error_code absent;

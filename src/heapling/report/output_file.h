@@ -18,6 +18,9 @@ class OutputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// "-", /dev/stdout or /dev/stderr.
+bool is_standard_stream(const std::filesystem::path& path);
+
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);  // throws OutputError

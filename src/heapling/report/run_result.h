@@ -1,0 +1,51 @@
+// run_result.h: everything that one run of a mutator found.
+//
+// Invariant "two spans": `requests`, `elapsed` and `latency` cover the timed requests. All else
+// covers the whole run, set-up and warm-up included. Under a schedule every time is virtual.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heapling/report/cycle_tally.h"
+#include "heapling/report/histogram.h"
+#include "heapling/sampler/profile.h"
+#include "heapling/support/settings.h"
+#include "heapling/support/statistics.h"
+
+namespace heapling {
+
+enum class Ending : std::uint8_t { kDone, kInterrupted, kOutOfMemory, kBrokenHeap, kFailed };
+
+struct RunResult {
+  std::string workload{};
+  std::string command{};  // that runs it again
+  unsigned threads = 1;
+  unsigned fibers = 0;
+  std::uint64_t size = 0;
+  std::uint64_t seed = 1;
+  double rate = 0;
+  Settings settings{};       // resolved
+  std::string heuristics{};  // the built-in one's name, or the user's own
+
+  Ending ending = Ending::kDone;
+  std::string failure{};  // what went wrong and what to change, if anything did
+  std::optional<std::uint64_t> checksum{};
+  Seconds elapsed{};
+  TimeHistogram latency{};
+
+  Statistics statistics{};
+  CycleTally cycles{};
+  std::vector<ProfileRow> types{};  // largest first; empty without sampling
+  Bytes max_rss{};
+
+  // For each thread, or each fiber if there are any.
+  std::uint64_t requests() const { return latency.count() / (fibers != 0 ? fibers : threads); }
+  Bytes mean_tlab() const;
+  Amount sampled() const;
+  double sampling_error_percent() const;  // of the estimate against the true total
+};
+
+}  // namespace heapling

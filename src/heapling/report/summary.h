@@ -1,0 +1,14 @@
+// summary.h: a run's figures, for people.
+//
+// Invariant "same figures": it rounds what result_json.h prints, and adds only words.
+#pragma once
+
+#include <string>
+
+#include "heapling/report/run_result.h"
+
+namespace heapling {
+
+std::string summary_text(const RunResult& result);
+
+}  // namespace heapling

@@ -1,0 +1,21 @@
+// table.h: figures laid out for a terminal.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heapling {
+
+using TableRow = std::vector<std::string>;
+
+// Lines of columns as wide as their widest cell. `alignment` has a < or > for each column.
+std::vector<std::string> table_lines(const std::vector<TableRow>& rows, std::string_view alignment);
+
+// "1,234,567"
+std::string grouped(std::uint64_t count);
+// "1 thread", "2,000 threads"
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace heapling
