@@ -31,6 +31,9 @@ heapling_folder(runtime USES heapling_gc heapling_sampler)
 heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohmann_json::nlohmann_json)
 heapling_folder(lab USES heapling_runtime heapling_report BUILD_ONLY CLI11::CLI11)
 
+set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")
+
 # The sanitizers cannot see into mimalloc.
 if(NOT HEAPLING_SANITIZE)
   target_compile_definitions(heapling_support PRIVATE HEAPLING_MIMALLOC)

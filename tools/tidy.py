@@ -27,7 +27,7 @@ def fingerprint(entry: dict[str, str], version: bytes) -> str:
     rule = subprocess.run([*command, "-MM"], cwd=entry["directory"], capture_output=True, text=True)
     inputs = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
     digest = hashlib.sha256(version + shlex.join(command).replace(str(ROOT), "").encode())
-    for path in (ROOT / ".clang-tidy", entry["file"], *inputs):
+    for path in (str(ROOT / ".clang-tidy"), entry["file"], *inputs):
         digest.update(Path(entry["directory"], path).read_bytes())
     return digest.hexdigest()
 

@@ -1,0 +1,40 @@
+// experiment.h: one run, described: which mutator, how much work, on what heap.
+//
+// Invariant "replayable": command_line() gives a command that describes the same experiment.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "heapling/lab/command.h"
+#include "heapling/lab/heap_options.h"
+
+namespace heapling {
+
+// Counts and the rate are for each share. What is empty takes its default.
+struct Experiment {
+  Program program{};
+  unsigned threads = 1;
+  unsigned fibers = 0;  // 0: each thread is a share
+  std::optional<std::uint64_t> requests{};
+  std::optional<std::uint64_t> warm_up{};
+  std::optional<Seconds> duration{};
+  std::optional<std::uint64_t> size{};
+  double rate = 0;  // requests a second; 0 is flat out
+  std::uint64_t seed = 1;
+  HeapChoice heap{};
+
+  Work work() const;
+  std::uint64_t timed_requests() const;  // without bound if only a duration was given
+  std::uint64_t warm_up_requests() const;
+  // Throws std::invalid_argument unless the whole experiment makes sense.
+  Settings resolved_settings() const;
+  // Quoted for a shell.
+  std::string command_line() const;
+};
+
+// The mutator, the Work group and heap_options().
+Options experiment_options(Experiment& experiment, const Catalog& catalog);
+
+}  // namespace heapling

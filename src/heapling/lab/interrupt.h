@@ -1,0 +1,27 @@
+// interrupt.h: Ctrl-C as a request to stop, so that outputs are still written.
+//
+// Invariant "never trapped": another signal, a second or more after the first, ends the process.
+// Sooner than that it is an echo: `timeout` signals both the process and its group.
+#pragma once
+
+#include <array>
+#include <csignal>
+
+namespace heapling {
+
+// While one lives, SIGINT and SIGTERM only set a flag, and a closed pipe is a failed write.
+class InterruptScope {
+ public:
+  InterruptScope();
+  InterruptScope(const InterruptScope&) = delete;
+  InterruptScope& operator=(const InterruptScope&) = delete;
+  ~InterruptScope();
+
+ private:
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGPIPE};
+  std::array<struct sigaction, kSignals.size()> previous_{};
+};
+
+bool interrupted();
+
+}  // namespace heapling
