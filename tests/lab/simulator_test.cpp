@@ -125,6 +125,7 @@ TEST_CASE("a load that could be misread is refused with its line") {
        {"time,rate\n0\n", "line 2: the rate cannot be ''"},
        {"time,rate (words)\n0,5\n", "the rate cannot be '5words'"},
        {"time,rate\n0,1\nnan,1\n", "line 3: the time cannot be"},
+       {"time,rate\n#DIV/0!,1\n", "line 2: the time cannot be"},
        {"time,rate\n2,1\n1,1\n", "line 3: the time 1 is earlier"}}));
   CHECK_THROWS_WITH(read(text), ContainsSubstring(complaint));
 }

@@ -106,6 +106,18 @@ TEST_CASE("the summary of a run in which nothing happened divides by nothing") {
   CHECK_THAT(text, !ContainsSubstring("nan") && !ContainsSubstring("inf"));
 }
 
+TEST_CASE("the summary sets the mean forecast beside the outcome of the same cycles") {
+  RunResult result{.settings = resolve({})};
+  for (const std::uint64_t n : {1U, 3U}) {
+    result.cycles.on(CycleEnded{.duration = Seconds{4e-3} * n,
+                                .cause = {.forecast = Forecast{Seconds{5e-3} * n, 20_MiB * n}},
+                                .consumed = 15_MiB * n});
+  }
+  result.cycles.on(CycleEnded{.duration = Seconds{1}, .consumed = 1_GiB});
+  CHECK_THAT(summary_text(result),
+             ContainsSubstring("10.0 ms  8.00 ms         40.0 MiB  30.0 MiB"));
+}
+
 TEST_CASE("an output file replaces the old one only when it is committed") {
   const Scratch folder;
   folder.write("out", "old");

@@ -79,7 +79,7 @@ class LoadReader {
     if (trimmed(line).find('\r') != std::string::npos)
       refuse("lines end in a bare CR: save it with LF or CRLF");
     const std::vector<std::string> cells = cells_of(line);
-    if (cells.empty() || cells.front().starts_with('#')) return;
+    if (cells.empty() || line.starts_with("# ")) return;
     if (width_ == 0) {
       const bool heading = !parse_time(cells.front());
       width_ = heading ? cells.size() : 2;

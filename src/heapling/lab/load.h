@@ -41,8 +41,8 @@ std::span<const BuiltInLoad> built_in_loads();
 BytesPerSecond parse_allocation_rate(std::string_view text);
 
 // CSV with the columns time and rate. A unit goes in the cell ("20ms", "2G") or in the heading
-// ("time (ms)", "rate_MiB/s"); without one they are seconds and bytes a second.
-// Throws std::invalid_argument, naming the line and the cause.
+// ("time (ms)", "rate_MiB/s"); without one they are seconds and bytes a second. Lines that begin "#
+// " are comments. Throws std::invalid_argument, naming the line and the cause.
 Load read_load(std::istream& csv);
 
 }  // namespace heapling

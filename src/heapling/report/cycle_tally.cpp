@@ -10,6 +10,15 @@ CycleGroup group_of(const CycleEnded& cycle) {
   return static_cast<CycleGroup>(cycle.kind);
 }
 
+void add_forecast(ForecastTotals& totals, const CycleEnded& cycle) {
+  if (!cycle.cause.forecast) return;
+  ++totals.count;
+  totals.expected.cycle_time += cycle.cause.forecast->cycle_time;
+  totals.expected.consumed += cycle.cause.forecast->consumed;
+  totals.duration += cycle.duration;
+  totals.consumed += cycle.consumed;
+}
+
 }  // namespace
 
 std::string_view name_of(CycleGroup group) {
@@ -27,6 +36,7 @@ void CycleTally::on(const Event& event) {
     ++totals.causes[name_of(cycle->cause)];
     totals.duration += cycle->duration;
     totals.copied += cycle->copied;
+    add_forecast(totals.forecasts, *cycle);
   }
 }
 

@@ -25,11 +25,20 @@ enum class CycleGroup : std::uint8_t {
 
 std::string_view name_of(CycleGroup group);
 
+// Over the cycles that began with a forecast.
+struct ForecastTotals {
+  std::uint64_t count = 0;
+  Forecast expected{};
+  Seconds duration{};
+  Bytes consumed{};
+};
+
 struct CycleTotals {
   std::uint64_t count = 0;
   Seconds duration{};
   Bytes copied{};
   std::map<std::string_view, std::uint64_t> causes{};
+  ForecastTotals forecasts{};
 };
 
 struct CycleTally final : Listener {

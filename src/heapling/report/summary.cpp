@@ -78,16 +78,6 @@ Lines memory(const RunResult& result) {
   return lines;
 }
 
-std::string causes(const CycleTotals& totals) {
-  std::vector<std::pair<std::string_view, std::uint64_t>> sorted{totals.causes.begin(),
-                                                                 totals.causes.end()};
-  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& cause) { return cause.second; });
-  Lines parts;
-  for (const auto& [cause, count] : sorted)
-    parts.push_back(fmt::format("{} {}", cause, grouped(count)));
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
 Lines cycles(const RunResult& result) {
   const CycleTally& tally = result.cycles;
   if (tally.groups.empty()) return {"none ended; try more --requests or a smaller --heap"};
@@ -95,7 +85,7 @@ Lines cycles(const RunResult& result) {
   for (const auto& [group, totals] : tally.groups) {
     rows.push_back({std::string{name_of(group)}, grouped(totals.count),
                     rounded_text(totals.duration / totals.count), rounded_text(totals.copied),
-                    causes(totals)});
+                    by_frequency(totals.causes)});
   }
   Lines lines = table_lines(rows, "<>>><");
   if (tally.count(CycleGroup::kPromotion) != 0) {
@@ -104,6 +94,22 @@ Lines cycles(const RunResult& result) {
   if (tally.count(CycleGroup::kDegenerated) + tally.count(CycleGroup::kFull) != 0) {
     lines.emplace_back("Degenerated and full cycles hold every mutator until they end.");
   }
+  return lines;
+}
+
+Lines forecasts(const RunResult& result) {
+  std::vector<TableRow> rows{{"kind", "time forecast", "taken", "memory forecast", "consumed"}};
+  for (const auto& [group, totals] : result.cycles.groups) {
+    const ForecastTotals& sum = totals.forecasts;
+    if (sum.count == 0) continue;
+    rows.push_back({std::string{name_of(group)}, rounded_text(sum.expected.cycle_time / sum.count),
+                    rounded_text(sum.duration / sum.count),
+                    rounded_text(sum.expected.consumed / sum.count),
+                    rounded_text(sum.consumed / sum.count)});
+  }
+  if (rows.size() == 1) return {};
+  Lines lines = table_lines(rows, "<>>>>");
+  lines.emplace_back("Means for one cycle. Forecasts include a safety margin.");
   return lines;
 }
 
@@ -184,8 +190,9 @@ std::string summary_text(const RunResult& result) {
   return heading(result) + section("Throughput", throughput(result)) +
          section("Latency", latency(result)) + section("Checksum", checksum(result)) +
          section("Memory", memory(result)) + section("Cycles", cycles(result)) +
-         section("Pauses", pauses(result)) + section("Collector", collector(result)) +
-         section("TLABs", tlabs(result)) + section("Samples", samples(result));
+         section("Forecasts", forecasts(result)) + section("Pauses", pauses(result)) +
+         section("Collector", collector(result)) + section("TLABs", tlabs(result)) +
+         section("Samples", samples(result));
 }
 
 }  // namespace heapling

@@ -31,4 +31,14 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
+std::string by_frequency(const std::map<std::string_view, std::uint64_t>& counts) {
+  std::vector<std::pair<std::string_view, std::uint64_t>> sorted{counts.begin(), counts.end()};
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& entry) { return entry.second; });
+  std::string text;
+  for (const auto& [name, count] : sorted) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name, grouped(count));
+  }
+  return text;
+}
+
 }  // namespace heapling

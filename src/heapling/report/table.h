@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,5 +18,7 @@ std::vector<std::string> table_lines(const std::vector<TableRow>& rows, std::str
 std::string grouped(std::uint64_t count);
 // "1 thread", "2,000 threads"
 std::string counted(std::uint64_t count, std::string_view noun);
+// "average-rate 1,200, learning 5"
+std::string by_frequency(const std::map<std::string_view, std::uint64_t>& counts);
 
 }  // namespace heapling
