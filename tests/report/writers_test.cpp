@@ -70,7 +70,7 @@ TEST_CASE("a long recording is streamed as whole chunks that share no keys") {
   writer.begin({});
   constexpr int kEvents = 5000;
   for (int i = 1; i <= kEvents; ++i) {
-    const Stack stack{.supplied = {{"f", "a.lox", i}}};
+    const CallStack stack{.supplied = {{"f", "a.lox", i}}};
     writer.write(AllocationEvent{
         {i * 1ms, 1, "Node", 16_B, stack}, "main", EventType::kAllocationSample, 1_KiB});
   }

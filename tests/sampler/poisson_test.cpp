@@ -43,7 +43,7 @@ bool covers(const Estimate& estimate, double truth) {
   return estimate.low() <= truth && truth <= estimate.high();
 }
 
-Sample sample_at(std::string_view type, Bytes size, std::vector<Frame> frames) {
+HeapSample sample_at(std::string_view type, Bytes size, std::vector<StackFrame> frames) {
   return {{.type = type, .size = size, .stack = {.supplied = std::move(frames)}},
           weight_of(size, kInterval),
           kInterval};
@@ -226,13 +226,13 @@ TEST_CASE("95% intervals cover the truth about 95% of the time") {
 }
 
 TEST_CASE("a profile groups by type and by site, largest first") {
-  const Frame parse{"parse", "a.lox", 3};
-  const Frame print{"print", "a.lox", 9};
+  const StackFrame parse{"parse", "a.lox", 3};
+  const StackFrame print{"print", "a.lox", 9};
   SiteTable table;
   table.add(sample_at("Node", 16_B, {parse, {"main", "a.lox", 20}}));
   table.add(sample_at("Node", 16_B, {parse, {"main", "a.lox", 21}}));
   table.add(sample_at("Node", 16_B, {print}));
-  const Sample large = sample_at("Text", 8_MiB, {print});
+  const HeapSample large = sample_at("Text", 8_MiB, {print});
   Tally& text = table.add(large);
   table.forget_live();
   text.live += Amount::of(large);
@@ -260,7 +260,7 @@ TEST_CASE("a profile groups by type and by site, largest first") {
 
 TEST_CASE("ever new stacks do not grow the table, and lose no bytes") {
   SiteTable table;
-  Sample sample = sample_at("Node", 16_B, {});
+  HeapSample sample = sample_at("Node", 16_B, {});
   constexpr std::uintptr_t kPaths = 3 * SiteTable::kMaxWholeStacks;
   for (std::uintptr_t path = 0; path < kPaths; ++path) {
     sample.stack.return_addresses.assign(SiteTable::kSiteDepth, 0x1000);
@@ -273,22 +273,29 @@ TEST_CASE("ever new stacks do not grow the table, and lose no bytes") {
 
 namespace demo {
 
-[[gnu::always_inline]] inline int inlined(Stack& stack, std::uintptr_t end, std::size_t depth) {
-  return stack.capture(end, depth), __LINE__;
+[[gnu::noinline]] void capture(CallStack& stack, const std::byte* end, std::size_t depth) {
+  const auto* frame = static_cast<const std::byte*>(__builtin_frame_address(0));
+  stack.capture(frame, {frame, end}, depth);
 }
 
-[[gnu::noinline]] int recurse(int times, Stack& stack, std::uintptr_t end, std::size_t depth) {
+[[gnu::always_inline]] inline int inlined(CallStack& stack, const std::byte* end,
+                                          std::size_t depth) {
+  return capture(stack, end, depth), __LINE__;
+}
+
+[[gnu::noinline]] int recurse(int times, CallStack& stack, const std::byte* end,
+                              std::size_t depth) {
   return times == 0 ? inlined(stack, end, depth) : recurse(times - 1, stack, end, depth);
 }
 
 }  // namespace demo
 
 TEST_CASE("a native stack has functions, files, lines and inlined frames") {
-  const auto end = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  Stack stack;
+  const auto* end = static_cast<const std::byte*>(__builtin_frame_address(0));
+  CallStack stack;
   const int line = demo::recurse(2, stack, end, kMaxStackDepth);
   CHECK_FALSE(stack.truncated);
-  const std::vector<Frame> frames = Symbolizer().frames_of(stack);
+  const std::vector<StackFrame> frames = Symbolizer().frames_of(stack);
   REQUIRE(frames.size() == 5);  // up to this function, and nothing beyond `end`
   CHECK_THAT(frames[0].function, ContainsSubstring("inlined"));
   CHECK_THAT(frames[0].file, ContainsSubstring("poisson_test.cpp"));

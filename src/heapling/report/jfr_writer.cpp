@@ -21,7 +21,7 @@ std::uint64_t nanoseconds(Seconds time) {
 }
 
 // Java has no function without a class. The enclosing scope stands in, or else the file.
-std::pair<std::string, std::string> class_and_method(const Frame& frame) {
+std::pair<std::string, std::string> class_and_method(const StackFrame& frame) {
   const std::string& name = frame.function;
   const std::size_t colons = name.rfind("::", name.find_first_of("<("));
   if (colons != std::string::npos) return {name.substr(0, colons), name.substr(colons + 2)};
@@ -114,10 +114,10 @@ Buffer JfrWriter::take_pools() {
   pool(jfr::kThread, threads_, [](Buffer& out, const auto& thread) {
     out.put(thread.second, thread.first, thread.second, thread.first, kNull, false);
   });
-  pool(jfr::kStackTrace, stacks_, [&](Buffer& out, const Stack& stack) {
-    const std::vector<Frame> frames = symbolizer_.frames_of(stack);
+  pool(jfr::kStackTrace, stacks_, [&](Buffer& out, const CallStack& stack) {
+    const std::vector<StackFrame> frames = symbolizer_.frames_of(stack);
     out.put(stack.truncated, frames.size());
-    for (const Frame& frame : frames) {
+    for (const StackFrame& frame : frames) {
       out.put(methods_(class_and_method(frame)),
               frame.line > 0 ? static_cast<std::uint32_t>(frame.line) : kNoLine, 0U,
               kOnlyFrameType);

@@ -40,7 +40,7 @@ class JfrWriter final : public RecordingSink {
   jfr::Buffer events_;
   Symbolizer symbolizer_;
   Numbering<std::pair<std::uint32_t, std::string>> threads_;
-  Numbering<Stack, std::unordered_map<Stack, std::uint64_t, StackHash>> stacks_;
+  Numbering<CallStack, std::unordered_map<CallStack, std::uint64_t, StackHash>> stacks_;
   Numbering<std::pair<std::string, std::string>> methods_;
   Numbering<std::string> classes_;
   Numbering<std::string> symbols_;

@@ -92,7 +92,7 @@ class Encoder {
   void add_sample(const ProfileRow& row, bool exact) {
     std::vector<std::uint64_t> locations;
     locations.reserve(row.frames.size());
-    for (const Frame& frame : row.frames) locations.push_back(locations_(frame));
+    for (const StackFrame& frame : row.frames) locations.push_back(locations_(frame));
     std::vector values{rounded(row.allocated.objects.value), rounded(row.allocated.bytes.value),
                        rounded(row.live.objects.value), rounded(row.live.bytes.value)};
     if (exact) values.insert(values.end(), {row.exact_objects, row.exact_bytes.count});
@@ -126,7 +126,7 @@ class Encoder {
   std::string bytes_;
   pbf_writer out_{bytes_};
   Numbering<std::string> strings_;
-  Numbering<Frame> locations_;
+  Numbering<StackFrame> locations_;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ constexpr double kZ95 = 1.959964;
 
 // Merges the rows that agree in type and in their innermost `depth` frames.
 std::vector<ProfileRow> group(const std::vector<ProfileRow>& rows, std::size_t depth) {
-  std::map<std::pair<std::string, std::vector<Frame>>, Tally> groups;
+  std::map<std::pair<std::string, std::vector<StackFrame>>, Tally> groups;
   for (const ProfileRow& row : rows) {
     const auto kept = static_cast<std::ptrdiff_t>(std::min(depth, row.frames.size()));
     groups[{row.type, {row.frames.begin(), row.frames.begin() + kept}}] += row;
@@ -46,7 +46,7 @@ Estimate& Estimate::operator+=(const Estimate& more) {
 double Estimate::low() const { return score_bound(*this, -kZ95); }
 double Estimate::high() const { return std::max(score_bound(*this, kZ95), value + unseen); }
 
-Amount Amount::of(const Sample& sample) {
+Amount Amount::of(const HeapSample& sample) {
   const auto [bytes, objects] = sample.weight;
   const double missed = 1 - 1 / objects;
   // Three intervals' worth of bytes leave no sample one time in twenty. An object that is nearly
@@ -81,29 +81,29 @@ Tally Profile::total() const {
 std::vector<ProfileRow> Profile::by_type() const { return group(rows, 0); }
 std::vector<ProfileRow> Profile::by_site() const { return group(rows, 1); }
 
-std::size_t SiteTable::Hash::operator()(const Allocation& key) const {
+std::size_t SiteTable::Hash::operator()(const AllocationRecord& key) const {
   return StackHash{}(key.stack) + key.type.size() * 64 + std::bit_width(key.size.count);
 }
 
-bool SiteTable::SameRow::operator()(const Allocation& a, const Allocation& b) const {
+bool SiteTable::SameRow::operator()(const AllocationRecord& a, const AllocationRecord& b) const {
   return std::bit_width(a.size.count) == std::bit_width(b.size.count) && a.type == b.type &&
          a.stack == b.stack;
 }
 
-Tally& SiteTable::tally_for(const Allocation& allocation) {
+Tally& SiteTable::tally_for(const AllocationRecord& allocation) {
   if (const auto row = tallies_.find(allocation); row != tallies_.end()) return row->second;
-  Allocation key = allocation;
+  AllocationRecord key = allocation;
   if (tallies_.size() >= kMaxWholeStacks) key.stack.truncate(kSiteDepth);
   return tallies_[std::move(key)];
 }
 
-Tally& SiteTable::add(const Sample& sample) {
+Tally& SiteTable::add(const HeapSample& sample) {
   Tally& tally = tally_for(sample);
   tally.allocated += Amount::of(sample);
   return tally;
 }
 
-void SiteTable::count_exactly(const Allocation& allocation) {
+void SiteTable::count_exactly(const AllocationRecord& allocation) {
   Tally& tally = tally_for(allocation);
   tally.exact_bytes += allocation.size;
   ++tally.exact_objects;

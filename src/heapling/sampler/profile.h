@@ -16,15 +16,15 @@
 
 namespace heapling {
 
-struct Allocation {
+struct AllocationRecord {
   Seconds time{};
   std::uint32_t thread = 0;
   std::string_view type{};  // a type's name lasts as long as the process
   Bytes size{};
-  Stack stack{};
+  CallStack stack{};
 };
 
-struct Sample : Allocation {
+struct HeapSample : AllocationRecord {
   Weight weight{};
   Bytes interval{};  // in force when it was drawn
 };
@@ -45,7 +45,7 @@ struct Amount {
   Estimate bytes{};
   Estimate objects{};
 
-  static Amount of(const Sample& sample);
+  static Amount of(const HeapSample& sample);
   Amount& operator+=(const Amount& more);
 };
 
@@ -60,7 +60,7 @@ struct Tally {
 
 struct ProfileRow : Tally {
   std::string type{};
-  std::vector<Frame> frames{};  // innermost first
+  std::vector<StackFrame> frames{};  // innermost first
 };
 
 struct Profile {
@@ -81,12 +81,12 @@ class SiteTable {
   // A recursive program has exponentially many stacks. Past this many rows a new stack keeps only
   // its innermost frames, so memory is bounded by the program's text and not by how long it runs.
   static constexpr std::size_t kMaxWholeStacks = 10'000;
-  static constexpr std::size_t kSiteDepth = 6;
+  static constexpr std::size_t kSiteDepth = 4;  // up to three are the allocator's own
 
   // The tally stays where it is for as long as the table lasts.
-  Tally& tally_for(const Allocation& allocation);
-  Tally& add(const Sample& sample);
-  void count_exactly(const Allocation& allocation);
+  Tally& tally_for(const AllocationRecord& allocation);
+  Tally& add(const HeapSample& sample);
+  void count_exactly(const AllocationRecord& allocation);
   // Adds another table's tallies to these, and empties it.
   void absorb(SiteTable& other);
   void forget_live();
@@ -96,13 +96,13 @@ class SiteTable {
 
  private:
   struct Hash {
-    std::size_t operator()(const Allocation& key) const;
+    std::size_t operator()(const AllocationRecord& key) const;
   };
   struct SameRow {
-    bool operator()(const Allocation& a, const Allocation& b) const;
+    bool operator()(const AllocationRecord& a, const AllocationRecord& b) const;
   };
 
-  std::unordered_map<Allocation, Tally, Hash, SameRow> tallies_;
+  std::unordered_map<AllocationRecord, Tally, Hash, SameRow> tallies_;
 };
 
 }  // namespace heapling

@@ -7,7 +7,7 @@ namespace heapling {
 namespace {
 
 // A large object stands for several refills, so it gets as many chances as they would have had.
-std::uint64_t attempts_for(const Candidate& candidate, Bytes unreported) {
+std::uint64_t attempts_for(const TlabMiss& candidate, Bytes unreported) {
   const Bytes desired = candidate.desired_tlab;
   if (unreported == 0_B) return 0;
   if (candidate.new_tlab > 0_B || desired == 0_B) return 1;
@@ -32,6 +32,7 @@ RecordingOptions& RecordingOptions::enable(EventType type, std::string_view thro
 void Recorder::set(RecordingSink& sink, const std::optional<RecordingOptions>& options) {
   deliver([&] {
     running_.erase(&sink);
+    if (running_.empty() && !options) cycles_.clear();
     if (options) running_.emplace(&sink, *options);
     retune();
   });
@@ -69,7 +70,7 @@ bool Recorder::passes(EventType type, Seconds time, std::uint64_t attempts) {
   return false;
 }
 
-void Recorder::offer(const Candidate& candidate, Bytes& reported,
+void Recorder::offer(const TlabMiss& candidate, Bytes& reported,
                      const std::function<AllocationEvent(bool)>& describe) {
   const EventType miss = candidate.new_tlab > 0_B ? EventType::kNewTlab : EventType::kOutsideTlab;
   const Bytes weight = candidate.position - reported;

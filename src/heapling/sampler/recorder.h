@@ -41,7 +41,7 @@ struct RecordingOptions {
   RecordingOptions& enable(EventType type, std::string_view throttle = "off");
 };
 
-struct AllocationEvent : Allocation {
+struct AllocationEvent : AllocationRecord {
   std::string thread_name{};
   EventType kind = EventType::kAllocationSample;
   Bytes weight{};     // of an allocation sample
@@ -77,7 +77,7 @@ class RecordingSink {
 };
 
 // An allocation that missed its TLAB.
-struct Candidate {
+struct TlabMiss {
   Seconds time{};
   Bytes size{};
   Bytes position{};      // its thread's lifetime total, this object included
@@ -98,7 +98,7 @@ class Recorder final : public Listener {
   // Relaxed: offer() looks again under the lock.
   bool wants_candidates() const { return wants_candidates_.load(std::memory_order_relaxed); }
   // `reported` is the thread's position at its last sample. `describe` runs only for an event.
-  void offer(const Candidate& candidate, Bytes& reported,
+  void offer(const TlabMiss& candidate, Bytes& reported,
              const std::function<AllocationEvent(bool with_stack)>& describe);
   void on(const Event& event) override;
 

@@ -18,12 +18,12 @@ struct FrameRecord {
 };
 
 // An address without debug information is still worth its symbol, and one without that its number.
-std::vector<Frame> look_up(std::uintptr_t address) {
+std::vector<StackFrame> look_up(std::uintptr_t address) {
   constexpr auto kIgnore = [](void*, const char*, int) {};
   static backtrace_state* const state = backtrace_create_state(nullptr, 1, kIgnore, nullptr);
-  std::vector<Frame> frames;
+  std::vector<StackFrame> frames;
   const auto add = [](void* to, std::uintptr_t, const char* file, int line, const char* symbol) {
-    static_cast<std::vector<Frame>*>(to)->push_back(
+    static_cast<std::vector<StackFrame>*>(to)->push_back(
         {symbol != nullptr ? function_name(symbol) : "", file != nullptr ? file : "", line});
     return 0;
   };
@@ -38,7 +38,7 @@ std::vector<Frame> look_up(std::uintptr_t address) {
   return frames;
 }
 
-bool is_allocator(const Frame& frame) {
+bool is_allocator(const StackFrame& frame) {
   return frame.file.find("heapling/runtime/") != std::string::npos ||
          frame.function.starts_with("heapling::Mutator::");
 }
@@ -47,39 +47,42 @@ bool is_allocator(const Frame& frame) {
 
 // Code built without frame pointers leaves any value in the chain, so a link is followed only
 // upwards and within the stack. It may still lead into one of ASan's red zones.
-[[gnu::noinline, gnu::no_sanitize_address]] void Stack::capture(std::uintptr_t stack_end,
-                                                                std::size_t depth) {
+[[gnu::no_sanitize_address]] void CallStack::capture(const void* frame,
+                                                     std::span<const std::byte> bounds,
+                                                     std::size_t depth) {
   return_addresses.clear();
   supplied.clear();
-  const auto* frame = static_cast<const FrameRecord*>(__builtin_frame_address(0));
-  for (truncated = true; truncated && return_addresses.size() < depth; frame = frame->caller) {
-    return_addresses.push_back(std::uintptr_t{frame->return_address});
-    const auto next = reinterpret_cast<std::uintptr_t>(frame->caller);
-    truncated = next > reinterpret_cast<std::uintptr_t>(frame) && next < stack_end &&
-                next + sizeof(FrameRecord) <= stack_end && next % alignof(FrameRecord) == 0;
+  const auto lowest = reinterpret_cast<std::uintptr_t>(bounds.data());
+  const auto* record = static_cast<const FrameRecord*>(frame);
+  for (truncated = true; truncated && return_addresses.size() < depth; record = record->caller) {
+    return_addresses.push_back(std::uintptr_t{record->return_address});
+    const auto next = reinterpret_cast<std::uintptr_t>(record->caller);
+    truncated = next > reinterpret_cast<std::uintptr_t>(record) &&
+                next - lowest <= bounds.size() - sizeof(FrameRecord) &&
+                next % alignof(FrameRecord) == 0;
   }
 }
 
-void Stack::truncate(std::size_t depth) {
+void CallStack::truncate(std::size_t depth) {
   truncated = truncated || return_addresses.size() > depth || supplied.size() > depth;
   return_addresses.resize(std::min(depth, return_addresses.size()));
   supplied.resize(std::min(depth, supplied.size()));
 }
 
-std::size_t StackHash::operator()(const Stack& stack) const {
+std::size_t StackHash::operator()(const CallStack& stack) const {
   std::size_t hash = 0;
   for (const std::uintptr_t address : stack.return_addresses) hash = hash * 1'000'003 + address;
-  for (const Frame& frame : stack.supplied) {
+  for (const StackFrame& frame : stack.supplied) {
     boost::hash_combine(hash, frame.function);
     boost::hash_combine(hash, frame.line);
   }
   return hash;
 }
 
-std::vector<Frame> Symbolizer::frames_of(const Stack& stack) {
-  std::vector<Frame> frames;
+std::vector<StackFrame> Symbolizer::frames_of(const CallStack& stack) {
+  std::vector<StackFrame> frames;
   for (const std::uintptr_t address : stack.return_addresses) {
-    std::vector<Frame>& known = known_[address];
+    std::vector<StackFrame>& known = known_[address];
     // A return address belongs to the instruction after the call, which may be on another line.
     if (known.empty()) known = look_up(address - 1);
     frames.insert(frames.end(), known.begin(), known.end());

@@ -6,6 +6,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -14,38 +15,38 @@ namespace heapling {
 
 constexpr std::size_t kMaxStackDepth = 64;
 
-struct Frame {
+struct StackFrame {
   std::string function{};
   std::string file{};  // empty, with line 0, if there is no debug information
   int line = 0;
 
-  auto operator<=>(const Frame&) const = default;
+  auto operator<=>(const StackFrame&) const = default;
 };
 
 // Innermost first. A stack is either native or supplied by an embedding VM.
-struct Stack {
+struct CallStack {
   std::vector<std::uintptr_t> return_addresses{};
-  std::vector<Frame> supplied{};
+  std::vector<StackFrame> supplied{};
   bool truncated = false;
 
-  bool operator==(const Stack&) const = default;
-  // Replaces the contents with the caller's stack, reading nothing at or above `stack_end`.
-  void capture(std::uintptr_t stack_end, std::size_t depth);
+  bool operator==(const CallStack&) const = default;
+  // Replaces the contents with the callers of `frame`, which is a __builtin_frame_address(0).
+  void capture(const void* frame, std::span<const std::byte> bounds, std::size_t depth);
   void truncate(std::size_t depth);
 };
 
 struct StackHash {
-  std::size_t operator()(const Stack& stack) const;
+  std::size_t operator()(const CallStack& stack) const;
 };
 
 // Names addresses from the program's debug information, or failing that its symbol table.
 class Symbolizer {
  public:
   // Inlined calls get frames of their own. The first frame is the one that called Heapling.
-  std::vector<Frame> frames_of(const Stack& stack);
+  std::vector<StackFrame> frames_of(const CallStack& stack);
 
  private:
-  std::unordered_map<std::uintptr_t, std::vector<Frame>> known_;
+  std::unordered_map<std::uintptr_t, std::vector<StackFrame>> known_;
 };
 
 // "demo::Table<int>::grow" for the symbol of "void demo::Table<int>::grow(long) const".
