@@ -33,6 +33,10 @@ function(heapling_folder name)
   # So that a plug-in can link it, without every call inside it going through a table.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  # These folders' files all include the same headers, which take longer to compile than they do.
+  if(HEAPLING_UNITY AND name MATCHES "^(heuristics|heap|gc|runtime)$")
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(${target}
     PUBLIC ${folder_USES} PRIVATE ${folder_HIDES} "$<BUILD_INTERFACE:${folder_BUILD_ONLY}>")
