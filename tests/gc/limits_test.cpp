@@ -1,0 +1,129 @@
+// Running out of memory, and of processors.
+#include <sched.h>
+
+#include <limits>
+
+#include "catch.h"
+#include "heapling/support/sanitizers.h"
+#include "objects.h"
+
+namespace heapling::test {
+namespace {
+
+struct Kilobyte {
+  Field<Kilobyte> next;
+  std::array<std::byte, 1012> padding{};
+  static constexpr auto fields = heapling::fields(&Kilobyte::next);
+};
+
+TEST_CASE("out of memory comes late, soon, and leaves the heap usable") {
+  const Mode mode = GENERATE(Mode::kGenerational, Mode::kSingle);
+  Heap heap{{.max_size = 64_MiB, .mode = mode}};
+  heap.run([&](Mutator& m) {
+    Root<Kilobyte> head{m};
+    std::uint64_t full_before = 0;
+    try {
+      for (int i = 0;; ++i) {
+        if (i % 64 == 0) full_before = heap.statistics().cycles.full;
+        head = m.make<Kilobyte>(head);
+      }
+    } catch (const OutOfMemory& failure) {
+      CHECK(failure.request == 1_KiB);
+      CHECK(failure.live >= 63_MiB);
+      CHECK(failure.limit == 64_MiB);
+      CHECK_THAT(failure.what(), ContainsSubstring("1024 bytes") && ContainsSubstring("67108864"));
+    }
+    const std::uint64_t full = heap.statistics().cycles.full - full_before;
+    CHECK((full >= 1 && full <= 3));
+    head = nullptr;
+    for (int i = 0; i < 10'000; ++i) head = m.make<Kilobyte>(head);
+  });
+}
+
+TEST_CASE("an absurd request fails at once and changes nothing") {
+  Heap heap{{.max_size = 64_MiB, .sample_interval = 0_B}};
+  heap.run([&](Mutator& m) {
+    constexpr std::size_t kMost = std::numeric_limits<std::size_t>::max();
+    for (const std::size_t size : {kMost, kMost - 7, (kMost / 2) + 1, (64_MiB).count + 1}) {
+      CHECK_THROWS_AS(m.make_array<std::byte>(size), std::bad_alloc);
+    }
+    CHECK_THROWS_AS(m.make_array<Field<Value>>(std::size_t{1} << 61U), std::bad_alloc);
+  });
+  const Statistics figures = heap.statistics();
+  CHECK(figures.cycles.out_of_memory == 5);
+  CHECK(figures.pauses == 0);
+  CHECK(figures.usage.used() == Bytes{});
+  CHECK(heap.estimates().empty());
+}
+
+TEST_CASE("a thread that waits for memory is served before those that keep allocating") {
+  for (std::uint64_t schedule = 1; schedule <= 20; ++schedule) {
+    Settings settings = scheduled(schedule, 1_MiB);
+    settings.verify = false;
+    Heap heap{settings};
+    bool served = false;
+    on_threads(heap, 5, [&](Mutator& m, unsigned index) {
+      const Root head{m, list(m, 1000)};
+      if (index == 0) {
+        make_garbage(m, 1_MiB);
+        CHECK_NOTHROW(m.make_array<std::byte>(800'000));
+        served = true;
+      }
+      while (!served) make_garbage(m, 4_KiB);
+    });
+  }
+}
+
+TEST_CASE("fragmentation climbs the ladder to a full collection") {
+  Heap heap{verified(2_MiB, Mode::kSingle)};
+  Log<CycleEnded> log{heap};
+  heap.run([&](Mutator& m) {
+    const Stepper no_triggers{m};
+    // Humongous, so that no concurrent cycle can close the gaps between them.
+    const Root pins{m, m.make_array<Field<ByteArray>>(28)};
+    for (std::size_t i = 0; i < 28; ++i) pins[i] = m.make_array<std::byte>(40'000);
+    for (std::size_t i = 0; i < 28; i += 2) pins[i] = nullptr;
+    CHECK(m.make_array<std::byte>(800'000)->size() == 800'000);
+  });
+  const std::vector<CycleEnded>& cycles = log.stop();
+  REQUIRE(cycles.size() == 3);
+  CHECK((cycles[0].kind == CycleKind::kMajor && !cycles[0].degenerated));
+  CHECK(cycles[1].degenerated);
+  CHECK(cycles[2].kind == CycleKind::kFull);
+}
+
+TEST_CASE("eight mutators on one processor complete a hundred cycles") {
+  cpu_set_t all;
+  cpu_set_t one;
+  sched_getaffinity(0, sizeof all, &all);
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  sched_setaffinity(0, sizeof one, &one);
+  Heap heap{{.max_size = 2_MiB, .nursery_size = 128_KiB}};
+  std::atomic<std::int64_t> total = 0;
+  on_threads(heap, 8, [&](Mutator& m, unsigned) {
+    const Root head{m, list(m, 100)};
+    while (heap.statistics().cycles.young < 100) make_garbage(m, 16_KiB);
+    total += sum(head);
+  });
+  sched_setaffinity(0, sizeof all, &all);
+  CHECK(total == 8 * sum_to(100));
+}
+
+TEST_CASE("a thousand threads share a small heap") {
+  const unsigned count = core::kAsan || core::kTsan ? 100 : 1000;
+  Heap heap{{.max_size = 16_MiB}};
+  Rendezvous together{heap, count};
+  std::atomic<std::int64_t> total = 0;
+  on_threads(heap, count, [&](Mutator& m, unsigned) {
+    const Root head{m, list(m, 100)};
+    together.arrive_and_wait(m);
+    make_garbage(m, 256_KiB);
+    total += sum(head);
+  });
+  CHECK(total == count * sum_to(100));
+  CHECK(heap.statistics().cycles.full == 0);
+}
+
+}  // namespace
+}  // namespace heapling::test
