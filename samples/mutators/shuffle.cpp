@@ -172,7 +172,8 @@ class Shuffle final : public Workload {
     m_.copy(table(), from, table(), first_slot() + to, count);
     for (std::size_t i = 0; i < count; ++i) {
       const std::size_t source = from + i - first_slot();
-      slots_[to + i] = source < before.size() ? before[source] : id_of(table()[first_slot() + to + i]);
+      slots_[to + i] =
+          source < before.size() ? before[source] : id_of(table()[first_slot() + to + i]);
     }
   }
 
@@ -201,8 +202,9 @@ class Shuffle final : public Workload {
     }
     const Ref humongous = graph_.hub(m_)->humongous;
     for (std::size_t i = 0; share_.index == 0 && humongous && i < humongous_ids_.size(); ++i) {
-      expect(check(humongous[humongous->size() - humongous_ids_.size() + i]) == humongous_ids_.at(i),
-             "the humongous array holds the wrong node.");
+      expect(
+          check(humongous[humongous->size() - humongous_ids_.size() + i]) == humongous_ids_.at(i),
+          "the humongous array holds the wrong node.");
     }
   }
 

@@ -1,4 +1,5 @@
-// shuffle_graph.h: the object graph that shuffle's threads share, and what any of them may do to it.
+// shuffle_graph.h: the object graph that shuffle's threads share, and what any of them may do to
+// it.
 //
 // A race has no one right outcome, so each part has its own kind of model. A node's payload follows
 // from its id. A counter that everyone swaps is bounded by two counts outside the heap. Everything

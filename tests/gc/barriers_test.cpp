@@ -101,8 +101,10 @@ TEMPLATE_TEST_CASE("no way of storing hides an object from any phase", "", Field
 }
 
 TEST_CASE("the verifier names the invariant that a missing barrier breaks") {
-  const auto [barrier, invariant] = GENERATE(table<Barrier, std::string>(
-      {{Barrier::kSatb, "snapshot"}, {Barrier::kLoad, "to-space"}, {Barrier::kRemembered, "remembered"}}));
+  const auto [barrier, invariant] =
+      GENERATE(table<Barrier, std::string>({{Barrier::kSatb, "snapshot"},
+                                            {Barrier::kLoad, "to-space"},
+                                            {Barrier::kRemembered, "remembered"}}));
   Settings settings = verified();
   settings.broken_barrier = barrier;
   Heap heap{settings};
@@ -316,11 +318,11 @@ TEST_CASE("an immediate that looks like a reference in its lower half is left al
   });
 }
 
-  struct Faulty {
-    explicit Faulty(Ref<Node> node) : first(node) { throw std::runtime_error{"no"}; }
-    Field<Node> first, never_written;
-    static constexpr auto fields = heapling::fields(&Faulty::first, &Faulty::never_written);
-  };
+struct Faulty {
+  explicit Faulty(Ref<Node> node) : first(node) { throw std::runtime_error{"no"}; }
+  Field<Node> first, never_written;
+  static constexpr auto fields = heapling::fields(&Faulty::first, &Faulty::never_written);
+};
 
 TEST_CASE("an object whose constructor throws is a filler to the walk") {
   Heap heap{verified(4_MiB, Mode::kSingle)};

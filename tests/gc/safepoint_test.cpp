@@ -129,7 +129,8 @@ TEST_CASE("clearing a huge array polls, and no cycle traces what was there befor
     bool cleared = false;
     std::uint64_t cycles = 0;
     Thread asker = heap.spawn("asker", [&](Mutator& other) {
-      for (; !cleared; ++cycles) other.collect(cycles % 2 == 0 ? CycleKind::kYoung : CycleKind::kMajor);
+      for (; !cleared; ++cycles)
+        other.collect(cycles % 2 == 0 ? CycleKind::kYoung : CycleKind::kMajor);
     });
     const Root array{m, m.make_array<Field<Node>>(8'000'000)};
     cleared = true;

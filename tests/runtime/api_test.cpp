@@ -218,10 +218,13 @@ struct Greedy {
 TEST_CASE("the checked build catches a stale Ref, whether or not anything moved") {
   Heap heap{verified()};
   heap.run([&](Mutator& m) {
-    const std::vector<std::function<void()>> safepoints{
-        [&] { m.make<Node>(); }, [&] { m.make_array<int>(1); },  [&] { m.poll(); },
-        [&] { m.yield(); },      [&] { const Blocking scope{m}; }, [&] { m.collect(); },
-        [&] { heap.run([](Mutator&) {}); }};
+    const std::vector<std::function<void()>> safepoints{[&] { m.make<Node>(); },
+                                                        [&] { m.make_array<int>(1); },
+                                                        [&] { m.poll(); },
+                                                        [&] { m.yield(); },
+                                                        [&] { const Blocking scope{m}; },
+                                                        [&] { m.collect(); },
+                                                        [&] { heap.run([](Mutator&) {}); }};
     for (const auto& safepoint : safepoints) {
       const Ref node = m.make<Node>();
       const Value value{node};

@@ -43,9 +43,8 @@ TEST_CASE("fibers take turns, sleep and are joined") {
 TEST_CASE("a thread that detaches first runs its fibers to their end") {
   Heap heap{verified()};
   std::int64_t total = 0;
-  Fiber outlives = heap.run([&](Mutator& m) {
-    return m.spawn([&](Mutator& own) { total = sum(list(own, 10)); });
-  });
+  Fiber outlives = heap.run(
+      [&](Mutator& m) { return m.spawn([&](Mutator& own) { total = sum(list(own, 10)); }); });
   CHECK(total == 55);
   CHECK_NOTHROW(outlives.join());
 }
@@ -141,9 +140,8 @@ TEST_CASE("parked and unstarted fibers keep their objects through moving cycles"
       if (cycle % 3 != 2) m.yield();
       steps.finish();
     }
-    fibers.push_back(m.spawn([&, held = Global{m, list(m, 1)}](Mutator& fiber) {
-      intact += sum(held.get(fiber));
-    }));
+    fibers.push_back(m.spawn(
+        [&, held = Global{m, list(m, 1)}](Mutator& fiber) { intact += sum(held.get(fiber)); }));
     steps.start(CycleKind::kFull);
     steps.finish();
     done = true;
@@ -264,8 +262,10 @@ TEST_CASE("the sanitizers see through fibers and into the heap") {
       });
     });
   };
-  CHECK((in_child(read_freed_region).first.find("use-after-poison") != std::string::npos) == core::kAsan);
-  CHECK((in_child(race_between_fibers).first.find("data race") != std::string::npos) == core::kTsan);
+  CHECK((in_child(read_freed_region).first.find("use-after-poison") != std::string::npos) ==
+        core::kAsan);
+  CHECK((in_child(race_between_fibers).first.find("data race") != std::string::npos) ==
+        core::kTsan);
 }
 
 }  // namespace
