@@ -1,8 +1,5 @@
 # The heapling program. The folders here that have a CMakeLists.txt are projects of their own.
 file(GLOB mutators CONFIGURE_DEPENDS mutators/*.cpp)
-if(NOT mutators OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-  return()
-endif()
 add_executable(heapling main.cpp ${mutators})
 heapling_configure(heapling)
 target_link_libraries(heapling PRIVATE Heapling::lab)

@@ -42,11 +42,12 @@ struct Command {
   std::function<ExitStatus()> execute;  // owns what the options write to
 };
 
+Command run_command(const Catalog& catalog);
 Command simulate_command(const Catalog& catalog);
 Command list_command(const Catalog& catalog);
 
 inline std::vector<Command> commands(const Catalog& catalog) {
-  return {simulate_command(catalog), list_command(catalog)};
+  return {run_command(catalog), simulate_command(catalog), list_command(catalog)};
 }
 
 // Throws std::invalid_argument: "--threads cannot be '0': it takes 1 to 4,096".

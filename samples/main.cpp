@@ -1,0 +1,9 @@
+// The heapling program: the laboratory, with the sample mutators.
+#include <heapling/lab/main.h>
+
+#include "mutators/mutators.h"
+
+int main(int argc, char** argv) {
+  using namespace samples;
+  return heapling::main(argc, argv, {.mutators = {tenure(), churn(), trees(), cache(), splay()}});
+}

@@ -1,0 +1,152 @@
+#include "heapling/lab/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "heapling/lab/interrupt.h"
+#include "heapling/report/table.h"
+
+namespace heapling {
+namespace {
+
+constexpr std::uint64_t kSeedStride = 0x9E3779B97F4A7C15;  // 2^64 over the golden ratio
+// A sleeping thread wakes late, which would count as latency; so it spins through the last of a
+// wait.
+constexpr Seconds kSpin{2e-3};
+constexpr Seconds kLongestSleep{50e-3};  // so that Ctrl-C is noticed
+
+}  // namespace
+
+Driver::Driver(Heap& heap, const Experiment& experiment)
+    : heap_{heap},
+      experiment_{experiment},
+      work_{experiment.work()},
+      lanes_(experiment.threads),
+      started_{heap, work_.shares, [this] { start_ = heap_.now(); }},
+      ended_{heap, work_.shares} {}
+
+template <class Body>
+void Driver::guarded(Body body) noexcept {
+  try {
+    body();
+  } catch (...) {
+    if (failed_.exchange(true, std::memory_order_relaxed)) return;
+    failure_ = std::current_exception();
+    started_.cancel();
+    ended_.cancel();
+  }
+}
+
+std::uint64_t Driver::run() {
+  set_up_ = experiment_.program.start(heap_, work_);
+  std::vector<Thread> threads;
+  threads.reserve(lanes_.size());
+  guarded([&] {
+    for (unsigned i = 0; i < lanes_.size(); ++i) {
+      threads.push_back(
+          heap_.spawn(fmt::format("mutator-{}", i + 1), [this, i](Mutator& m) { carry(m, i); }));
+    }
+  });
+  for (Thread& thread : threads) guarded([&] { thread.join(); });
+  if (failure_) std::rethrow_exception(failure_);
+  std::uint64_t checksum = 0;
+  for (const Lane& lane : lanes_) checksum += lane.checksum;
+  return checksum;
+}
+
+void Driver::carry(Mutator& m, unsigned thread) {
+  if (experiment_.fibers == 0) return guarded([&] { run_share(m, thread); });
+  std::vector<Fiber> fibers;
+  fibers.reserve((work_.shares / lanes_.size()) + 1);
+  guarded([&] {
+    for (unsigned index = thread; index < work_.shares; index += experiment_.threads) {
+      fibers.push_back(
+          m.spawn([this, index](Mutator& own) { guarded([&] { run_share(own, index); }); }));
+    }
+  });
+  for (Fiber& fiber : fibers) guarded([&] { fiber.join(); });
+}
+
+void Driver::run_share(Mutator& m, unsigned index) {
+  if (failed_.load(std::memory_order_relaxed)) return;
+  Lane& lane = lanes_[index % lanes_.size()];
+  const std::unique_ptr<Workload> workload =
+      set_up_(m, {.index = index,
+                  .count = work_.shares,
+                  .size = work_.size,
+                  .seed = work_.seed + (index * kSeedStride)});
+  serve(m, *workload, lane, false);
+  if (!started_.arrive_and_wait(m)) return;
+  serve(m, *workload, lane, true);
+  // Nobody lets go of its data, or walks it, while another is still being timed.
+  if (!ended_.arrive_and_wait(m)) return;
+  const std::uint64_t checksum = workload->finish();
+  lane.checksum += checksum;
+}
+
+void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
+  const std::uint64_t requests =
+      timed ? experiment_.timed_requests() : experiment_.warm_up_requests();
+  const Seconds deadline =
+      timed && experiment_.duration ? start_ + *experiment_.duration : Seconds::max();
+  const double rate = experiment_.rate;
+  const Seconds first = heap_.now();
+  Seconds now = first;
+  for (std::uint64_t i = 0; i < requests && !stopping(); ++i) {
+    const Seconds due = rate == 0 ? now : first + Seconds{static_cast<double>(i) / rate};
+    if (std::max(now, due) >= deadline || (now < due && !wait_until(m, due))) break;
+    workload.request();
+    m.poll();
+    now = heap_.now();
+    if (timed) {
+      lane.latency.add(now - due);
+      lane.last_done = now;
+    }
+    lane.served.store(lane.served.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    if (experiment_.fibers != 0) {
+      m.yield();
+      now = heap_.now();
+    }
+  }
+}
+
+// Returns false if the run was stopped first.
+bool Driver::wait_until(Mutator& m, Seconds due) {
+  // A fiber that spun would hold up the others on its thread.
+  const Seconds wake = experiment_.fibers == 0 ? due - kSpin : due;
+  for (Seconds now = heap_.now(); now < wake; now = heap_.now()) {
+    if (stopping()) return false;
+    m.sleep(std::min(wake - now, kLongestSleep));
+  }
+  m.spin_until(due);
+  return true;
+}
+
+bool Driver::stopping() const { return failed_.load(std::memory_order_relaxed) || interrupted(); }
+
+TimeHistogram Driver::latency() const {
+  TimeHistogram all;
+  for (const Lane& lane : lanes_) all += lane.latency;
+  return all;
+}
+
+Seconds Driver::elapsed() const {
+  Seconds end = start_;
+  for (const Lane& lane : lanes_) end = std::max(end, lane.last_done);
+  return end - start_;
+}
+
+std::string Driver::progress() const {
+  std::uint64_t served = 0;
+  for (const Lane& lane : lanes_) served += lane.served.load(std::memory_order_relaxed);
+  if (interrupted()) return "stopping";
+  if (served == 0) return "setting up";
+  if (experiment_.duration) return counted(served, "request");
+  const std::uint64_t all =
+      (experiment_.warm_up_requests() + experiment_.timed_requests()) * work_.shares;
+  return fmt::format("{:.0f}% of {}", 100 * static_cast<double>(served) / static_cast<double>(all),
+                     counted(all, "request"));
+}
+
+}  // namespace heapling

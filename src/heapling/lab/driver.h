@@ -1,0 +1,64 @@
+// driver.h: runs a program's shares on a heap, and times their requests.
+//
+// Invariant "no coordinated omission": at a fixed rate, request i is due at i / rate and its
+// latency counts from then, so a stall is charged to every request that queued behind it.
+//
+// Every wait and clock read goes through the heap, so the same code runs under a schedule.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "heapling/heapling.h"
+#include "heapling/lab/experiment.h"
+#include "heapling/report/histogram.h"
+
+namespace heapling {
+
+class Driver {
+ public:
+  Driver(Heap& heap, const Experiment& experiment);
+
+  // Returns the checksum. If a share fails the others stop, and the first exception is rethrown.
+  std::uint64_t run();
+
+  // Of the timed requests, once run() has ended either way.
+  TimeHistogram latency() const;
+  Seconds elapsed() const;
+  // For any thread to call while it runs.
+  std::string progress() const;
+
+ private:
+  // What one thread writes, for all of its fibers.
+  struct alignas(64) Lane {
+    TimeHistogram latency;
+    Seconds last_done{};
+    std::uint64_t checksum = 0;
+    std::atomic<std::uint64_t> served{0};  // only for progress(), so relaxed
+  };
+
+  void carry(Mutator& m, unsigned thread);
+  void run_share(Mutator& m, unsigned index);
+  void serve(Mutator& m, Workload& workload, Lane& lane, bool timed);
+  bool wait_until(Mutator& m, Seconds due);
+  bool stopping() const;
+  template <class Body>
+  void guarded(Body body) noexcept;
+
+  Heap& heap_;
+  const Experiment& experiment_;
+  const Work work_;
+  SetUp set_up_;
+  std::vector<Lane> lanes_;
+  Rendezvous started_;
+  Rendezvous ended_;
+  Seconds start_{};  // written as `started_` completes
+  // Whoever sets `failed_` writes `failure_`, which is read only after every thread is joined.
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;
+};
+
+}  // namespace heapling

@@ -1,0 +1,40 @@
+// output.h: a file that a run writes. To add one, write its file and list it here.
+//
+// Invariant "outlives the heap": an output is opened before the heap is made and committed after
+// it has gone, however the run ended. So it hears every event, and none while it commits.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "heapling/lab/experiment.h"
+#include "heapling/report/run_result.h"
+
+namespace heapling {
+
+class Output {
+ public:
+  virtual ~Output() = default;
+
+  // Before any share starts, and after all have ended. The calling thread is not attached.
+  virtual void begin(Heap& /*heap*/) {}
+  virtual void end(Heap& /*heap*/) {}
+  virtual void commit(const RunResult& result) = 0;  // throws OutputError
+};
+
+struct OutputKind {
+  std::string option;
+  std::string help;
+  // Throws OutputError.
+  std::function<std::unique_ptr<Output>(const std::filesystem::path&, const Experiment&)> open;
+  bool needs_samples = false;  // sampling is then on unless the user says otherwise
+};
+
+OutputKind gc_log_output();
+
+inline std::vector<OutputKind> output_kinds() { return {gc_log_output()}; }
+
+}  // namespace heapling

@@ -1,0 +1,119 @@
+#include "heapling/lab/run.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <bit>
+#include <fstream>
+
+#include "heapling/heapling.h"
+#include "heapling/lab/driver.h"
+#include "heapling/lab/interrupt.h"
+#include "heapling/lab/progress.h"
+#include "heapling/report/table.h"
+#include "heapling/support/text.h"
+
+namespace heapling {
+namespace {
+
+// The heap as the last cycle left it. Only shown on the progress line, so relaxed.
+class Gauge final : public Listener {
+ public:
+  void on(const Event& event) override {
+    if (const auto* cycle = std::get_if<CycleEnded>(&event)) {
+      cycles_.fetch_add(1, std::memory_order_relaxed);
+      used_.store(cycle->after.used().count, std::memory_order_relaxed);
+    }
+  }
+
+  std::string text() const {
+    const std::uint64_t cycles = cycles_.load(std::memory_order_relaxed);
+    if (cycles == 0) return "";
+    return fmt::format(", {}, {} in use", counted(cycles, "cycle"),
+                       rounded_text(Bytes{used_.load(std::memory_order_relaxed)}));
+  }
+
+ private:
+  std::atomic<std::uint64_t> cycles_{0};
+  std::atomic<std::uint64_t> used_{0};
+};
+
+// Not from getrusage(), whose figure starts at that of the process that forked this one.
+Bytes peak_resident_size() {
+  std::ifstream status{"/proc/self/status"};
+  for (std::string key, value; std::getline(status, key, ':') && std::getline(status, value);) {
+    if (key == "VmHWM") return parse_size(value).value_or(Bytes{});
+  }
+  return {};
+}
+
+std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment) {
+  const Bytes larger{
+      std::bit_ceil((failure.limit + std::max(failure.limit / 2, failure.request)).count)};
+  const std::string less = experiment.work().shares == 1 ? "a smaller --size"
+                           : experiment.fibers == 0      ? "a smaller --size or fewer --threads"
+                                                         : "a smaller --size or fewer --fibers";
+  if (larger > kMaxHeapSize) return fmt::format("Try {}.", less);
+  return fmt::format("Try --heap {}, or {}.", exact_text(larger), less);
+}
+
+void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
+  try {
+    result.checksum = driver.run();
+    if (interrupted()) result.ending = Ending::kInterrupted;
+  } catch (const OutOfMemory& failure) {
+    result.ending = Ending::kOutOfMemory;
+    result.failure = fmt::format("{}\n{}", failure.what(), what_to_change(failure, experiment));
+  } catch (const BrokenHeap& failure) {
+    result.ending = Ending::kBrokenHeap;
+    result.failure = failure.what();
+  } catch (const std::exception& failure) {
+    result.ending = is_shortage(failure) ? Ending::kOutOfMemory : Ending::kFailed;
+    result.failure = failure.what();
+  }
+  result.elapsed = driver.elapsed();
+  result.latency = driver.latency();
+}
+
+}  // namespace
+
+RunResult run_experiment(const Experiment& experiment,
+                         std::span<const std::unique_ptr<Output>> outputs, bool show_progress) {
+  RunResult result{.workload = experiment.program.name,
+                   .command = experiment.command_line(),
+                   .threads = experiment.threads,
+                   .fibers = experiment.fibers,
+                   .size = experiment.work().size,
+                   .seed = experiment.seed,
+                   .rate = experiment.rate,
+                   .settings = experiment.resolved_settings(),
+                   .heuristics = experiment.heap.heuristics()};
+  Gauge gauge;
+  {  // The heap reports its last events as it goes.
+    Heap heap{result.settings, experiment.heap.policy_factory()};
+    heap.add_listener(result.cycles);
+    heap.add_listener(gauge);
+    for (const auto& output : outputs) output->begin(heap);
+    Driver driver{heap, experiment};
+    {
+      std::optional<ProgressLine> progress;
+      if (show_progress) {
+        progress.emplace([&] { return result.workload + ": " + driver.progress() + gauge.text(); });
+      }
+      drive(driver, experiment, result);
+    }
+    result.statistics = heap.statistics();
+    result.max_rss = peak_resident_size();
+    for (const TypeEstimate& type : heap.estimates()) {
+      ProfileRow& row = result.types.emplace_back();
+      row.type = type.type;
+      row.allocated.samples = type.samples;
+      row.allocated.bytes = {type.bytes,
+                             type.bytes * type.bytes / static_cast<double>(type.samples)};
+    }
+    for (const auto& output : outputs) output->end(heap);
+  }
+  return result;
+}
+
+}  // namespace heapling

@@ -1,0 +1,117 @@
+// heapling run: one experiment, its summary and its files.
+#include <fmt/core.h>
+
+#include <map>
+#include <stdexcept>
+
+#include "heapling/lab/command.h"
+#include "heapling/lab/interrupt.h"
+#include "heapling/lab/progress.h"
+#include "heapling/lab/run.h"
+#include "heapling/report/output_file.h"
+#include "heapling/report/result_json.h"
+#include "heapling/report/summary.h"
+
+namespace heapling {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunRequest {
+  Experiment experiment;
+  bool json = false;
+  std::map<std::string, std::pair<OutputKind, fs::path>> files;  // by option
+};
+
+void check_files(const RunRequest& request) {
+  std::map<fs::path, std::string> taken;
+  if (request.json) taken = {{"-", "--json"}, {"/dev/stdout", "--json"}};
+  for (const auto& [option, file] : request.files) {
+    const fs::path& path = file.second;
+    if (path == "/dev/null") continue;
+    std::error_code found_on_opening;
+    const fs::path place =
+        is_standard_stream(path)
+            ? path
+            : fs::weakly_canonical(fs::absolute(path, found_on_opening), found_on_opening);
+    if (const auto [other, is_first] = taken.emplace(place, option);
+        !is_first && !found_on_opening) {
+      throw std::invalid_argument{
+          fmt::format("{} and {} would both write to '{}': give each a file of its own",
+                      other->second, option, path.string())};
+    }
+  }
+}
+
+ExitStatus status_of(Ending ending) {
+  switch (ending) {
+    case Ending::kDone:
+      return ExitStatus::kDone;
+    case Ending::kInterrupted:
+      return ExitStatus::kInterrupted;
+    case Ending::kOutOfMemory:
+      return ExitStatus::kOutOfMemory;
+    case Ending::kBrokenHeap:
+      return ExitStatus::kBrokenHeap;
+    case Ending::kFailed:
+      break;
+  }
+  return ExitStatus::kFailed;
+}
+
+// One output that cannot be written does not cost the user the others.
+bool try_to_write(const std::function<void()>& write) {
+  try {
+    write();
+    return true;
+  } catch (const OutputError& error) {
+    complain(error.what());
+    return false;
+  }
+}
+
+ExitStatus execute(RunRequest& request) {
+  Experiment& experiment = request.experiment;
+  bool show_progress = ProgressLine::is_possible();
+  for (const auto& [option, file] : request.files) {
+    if (file.first.needs_samples) experiment.heap.sample_for(option);
+    if (is_standard_stream(file.second)) show_progress = false;
+  }
+  experiment.resolved_settings();
+  check_files(request);
+
+  const InterruptScope interrupts;
+  std::vector<std::unique_ptr<Output>> outputs;
+  for (const auto& [option, file] : request.files) {
+    outputs.push_back(file.first.open(file.second, experiment));
+  }
+  const RunResult result = run_experiment(experiment, outputs, show_progress);
+
+  bool written = true;
+  for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });
+  if (request.json) {
+    written &= try_to_write([&] { print(result_json(result) + "\n"); });
+  } else if (result.checksum) {
+    written &= try_to_write([&] { print(summary_text(result)); });
+  }
+  if (!result.failure.empty()) complain(result.failure);
+  return written || !result.failure.empty() ? status_of(result.ending) : ExitStatus::kUnwritable;
+}
+
+}  // namespace
+
+Command run_command(const Catalog& catalog) {
+  auto request = std::make_shared<RunRequest>();
+  Options options = experiment_options(request->experiment, catalog);
+  options.push_back({"Outputs", "--json", "", "print the figures as JSON, in place of the summary",
+                     [request](const std::string&) { request->json = true; }});
+  for (const OutputKind& kind : output_kinds()) {
+    options.push_back(
+        {"Outputs", kind.option, "FILE", kind.help,
+         [request, kind](const std::string& path) { request->files[kind.option] = {kind, path}; }});
+  }
+  return {"run", "Run a mutator, and say what the heap did", std::move(options),
+          [request] { return execute(*request); }};
+}
+
+}  // namespace heapling
