@@ -86,7 +86,7 @@ TEST_CASE("a line through fast samples gives the acceleration and what it will c
                            Row{{0, 0, 0, 53.3, 110.6}, 9150.00, 87.68, 40.975, 449.46},
                            Row{{0, 0, 53.3, 110.6, 165.9}, 14746.67, 154.44, 82.450, 728.36},
                            Row{{0, 53.3, 110.6, 165.9, 221.2}, 18500.00, 221.20, 137.750, 922.09});
-  std::vector<Sample> samples;
+  std::vector<Reading> samples;
   for (const double rate : row.rates)
     samples.push_back({0.003 * static_cast<double>(samples.size()), rate * kMiB, 0.003});
   const Line line = fit_line(samples);
@@ -111,7 +111,7 @@ TEST_CASE("the slope does not depend on uptime") {
 }
 
 TEST_CASE("samples at one instant lie on a level line") {
-  const std::vector<Sample> samples{{0.1, 1}, {0.1, 2}, {0.1, 6}};
+  const std::vector<Reading> samples{{0.1, 1}, {0.1, 2}, {0.1, 6}};
   CHECK(fit_line(samples).slope == 0);
   CHECK(fit_line(samples).at(5) == 3);
 }
@@ -123,14 +123,14 @@ TEST_CASE("a slope that noise could make is no acceleration") {
 }
 
 TEST_CASE("a series keeps plain and decaying statistics") {
-  const std::vector<Sample> samples{{0, 10}, {0, 12}, {0, 17}};
+  const std::vector<Reading> samples{{0, 10}, {0, 12}, {0, 17}};
   CHECK(spread_of(samples).mean == 13);
   CHECK(spread_of(samples).deviation == near(2.9439, 1e-4));
   CHECK(spread_of({}).mean == 0);
 
   DecayingAverage average{0.5};
   CHECK(average.mean() == 0);
-  for (const Sample& sample : samples) average.add(sample.value);
+  for (const Reading& sample : samples) average.add(sample.value);
   CHECK(average.mean() == 14);
   CHECK(average.deviation() == Approx(std::sqrt(9.5)));
   CHECK(ms(cycle_times({{1s, 10ms}, {2s, 12ms}, {3s, 17ms}}).average(kMargin)) ==

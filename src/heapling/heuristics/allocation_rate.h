@@ -51,7 +51,7 @@ class SlowRate {
   bool is_spike(BytesPerSecond rate, double threshold) const;
 
  private:
-  Recent<Sample> samples_;
+  Recent<Reading> samples_;
   Spread spread_;
   DecayingAverage rate_;
   DecayingAverage means_;
@@ -83,7 +83,7 @@ class FastRate {
  private:
   std::size_t fitted_;
   std::size_t momentary_;
-  Recent<Sample> samples_;
+  Recent<Reading> samples_;
 };
 
 }  // namespace heapling

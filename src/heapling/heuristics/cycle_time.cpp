@@ -28,7 +28,7 @@ Seconds CycleTime::predict(Seconds start, double margin) const {
   const auto points = points_.values();
   if (points.empty()) return {};
   const double furthest = points.back().time + (points.back().time - points.front().time);
-  const double longest = std::ranges::max(points, {}, &Sample::value).value;
+  const double longest = std::ranges::max(points, {}, &Reading::value).value;
   const double time = trend_.at(std::min(start.count(), furthest)) + margin * trend_.deviation;
   return Seconds{std::clamp(time, 0.0, 2 * longest)};
 }

@@ -24,7 +24,7 @@ class CycleTime {
   static constexpr unsigned kPoints = 3;
 
   DecayingAverage average_;
-  Recent<Sample> points_{kPoints};
+  Recent<Reading> points_{kPoints};
   Line trend_;
   unsigned abbreviated_streak_ = 0;
 };

@@ -30,7 +30,7 @@ class Feedback {
   double margin_;
   double spike_threshold_;
   double penalty_ = 0;
-  Recent<Sample> available_at_end_{10};
+  Recent<Reading> available_at_end_{10};
 };
 
 }  // namespace heapling

@@ -6,10 +6,10 @@ namespace heapling {
 namespace {
 
 template <typename Term>
-double weighted_mean(std::span<const Sample> samples, Term term) {
+double weighted_mean(std::span<const Reading> samples, Term term) {
   double sum = 0;
   double weight = 0;
-  for (const Sample& sample : samples) {
+  for (const Reading& sample : samples) {
     sum += sample.weight * term(sample.value);
     weight += sample.weight;
   }
@@ -20,22 +20,22 @@ constexpr double square(double x) { return x * x; }
 
 }  // namespace
 
-double mean_of(std::span<const Sample> samples) {
+double mean_of(std::span<const Reading> samples) {
   return weighted_mean(samples, [](double value) { return value; });
 }
 
-Spread spread_of(std::span<const Sample> samples) {
+Spread spread_of(std::span<const Reading> samples) {
   const double mean = mean_of(samples);
   return {mean,
           std::sqrt(weighted_mean(samples, [=](double value) { return square(value - mean); }))};
 }
 
-Line fit_line(std::span<const Sample> samples) {
+Line fit_line(std::span<const Reading> samples) {
   if (samples.empty()) return {};
   const auto count = static_cast<double>(samples.size());
   const double origin = samples.front().time;  // so that equal times have exactly that mean
   Line line;
-  for (const Sample& sample : samples) {
+  for (const Reading& sample : samples) {
     line.mean_time += sample.time - origin;
     line.mean_value += sample.value;
   }
@@ -44,14 +44,14 @@ Line fit_line(std::span<const Sample> samples) {
 
   double time_squares = 0;
   double products = 0;
-  for (const Sample& sample : samples) {
+  for (const Reading& sample : samples) {
     time_squares += square(sample.time - line.mean_time);
     products += (sample.time - line.mean_time) * (sample.value - line.mean_value);
   }
   if (time_squares > 0) line.slope = products / time_squares;
 
   double residuals = 0;
-  for (const Sample& sample : samples) residuals += square(sample.value - line.at(sample.time));
+  for (const Reading& sample : samples) residuals += square(sample.value - line.at(sample.time));
   line.deviation = std::sqrt(residuals / count);
   if (count > 2 && time_squares > 0) {
     line.slope_error = std::sqrt(residuals / (count - 2) / time_squares);

@@ -35,19 +35,19 @@ class Recent {
   std::vector<T> values_;
 };
 
-struct Sample {
+struct Reading {
   double time = 0;
   double value = 0;
   double weight = 1;
 };
 
 // These are weighted, and give 0 for no samples.
-double mean_of(std::span<const Sample> samples);
+double mean_of(std::span<const Reading> samples);
 struct Spread {
   double mean = 0;
   double deviation = 0;  // of the population
 };
-Spread spread_of(std::span<const Sample> samples);
+Spread spread_of(std::span<const Reading> samples);
 
 // An unweighted least-squares line. It is level if the times do not differ.
 struct Line {
@@ -59,7 +59,7 @@ struct Line {
 
   double at(double time) const { return mean_value + slope * (time - mean_time); }
 };
-Line fit_line(std::span<const Sample> samples);
+Line fit_line(std::span<const Reading> samples);
 
 // A mean and variance over all history, in which each value counts for less than the next.
 class DecayingAverage {
