@@ -98,6 +98,7 @@ TEST_CASE("survivors age by region and are promoted at the threshold") {
   Settings settings = verified();
   settings.tuning.adaptive_tenuring = false;
   settings.tuning.fixed_tenuring_age = 3;
+  settings.wholesale_promotion = false;
   const std::size_t length = GENERATE(4, 20'000);  // the second is humongous
   Heap heap{settings};
   heap.run([&](Mutator& m) {
@@ -135,7 +136,7 @@ TEST_CASE("a humongous object is freed by any cycle, and moved only by a full on
     Root array{m, m.make_array<Field<Node>>(200'000)};
     array[199'999] = list(m, 3);
     const std::uint32_t place = place_of(array);
-    m.make_array<std::byte>(2'000'000);
+    m.make_uninitialized_array<std::byte>(2'000'000);
     m.collect(CycleKind::kYoung);
     CHECK(heap.statistics().usage.used() < 1536_KiB);
     m.collect(CycleKind::kMajor);

@@ -45,7 +45,8 @@ TEST_CASE("threads that wait for memory count as safe") {
   Settings settings = scheduled(1, 1_MiB);
   settings.assists = false;
   Heap heap{settings};
-  on_threads(heap, 64, [](Mutator& m, unsigned) { m.make_array<std::byte>(500'000); });
+  on_threads(heap, 64,
+             [](Mutator& m, unsigned) { m.make_uninitialized_array<std::byte>(500'000); });
   const Statistics figures = heap.statistics();
   CHECK(figures.total.stalled > Seconds{});
   CHECK(figures.total.allocated == Bytes{500'008} * 64);

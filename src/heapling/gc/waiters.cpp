@@ -66,7 +66,10 @@ void Waiters::cycle_ended(const CycleEnded& cycle, Bytes freed) {
 
 void Waiters::serve() {
   if (queue_.empty()) return;
+  bool served_one = false;
   std::erase_if(queue_, [&](Waiter* waiter) {
+    // The collection did not fail this waiter if what it freed went to one further ahead.
+    if (served_one) waiter->tried.reset();
     const bool last_chance = next_rung(*waiter) == Rung::kOutOfMemory;
     waiter->grant = gc_.allocator.allocate_outside(waiter->words);
     if (!waiter->grant && last_chance) {
@@ -74,6 +77,7 @@ void Waiters::serve() {
       waiter->grant = gc_.allocator.allocate_outside(waiter->words);
     }
     if (waiter->grant) grants_.fetch_add(1, std::memory_order_relaxed);
+    served_one = served_one || waiter->grant;
     waiter->answered = waiter->grant || last_chance;
     return waiter->answered;
   });

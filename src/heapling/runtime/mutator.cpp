@@ -51,6 +51,11 @@ Mutator* Mutator::current() {
 
 core::SlowAllocation Mutator::allocate_slowly(core::Words words) {
   state_.begin_stretch();
+  // Some come here only to be checked or to register a type. That must not change a schedule.
+  if (Object object;
+      !state_.collector.regions.is_humongous(words) && state_.tlab.try_allocate(words, object)) {
+    return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
+  }
   core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, words)};
   if (const Bytes position = state_.tlab.position(); position >= state_.sampler->next_sample()) {
     allocation.sample = state_.sampler->take(core::bytes_in(words), position);

@@ -71,7 +71,7 @@ Values<bool> yes_or_no() { return one_of<bool>({"false", "true"}); }
 
 Values<Phase> phases() {
   std::vector<std::string_view> names;
-  for (int phase = 0; phase < static_cast<int>(Phase::kRelabel); ++phase) {
+  for (int phase = 0; phase <= static_cast<int>(Phase::kRelabel); ++phase) {
     names.push_back(name_of(static_cast<Phase>(phase)));
   }
   return one_of<Phase>(names);
