@@ -50,7 +50,7 @@ add_library(Heapling::lab ALIAS heapling_lab)
 
 include(cmake/Package.cmake)
 
-if(HEAPLING_PROGRAM)
+if(HEAPLING_PROGRAM OR HEAPLING_TESTS)
   add_subdirectory(samples)
 endif()
 if(HEAPLING_TESTS)

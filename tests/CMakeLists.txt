@@ -48,3 +48,14 @@ heapling_tests(gc heapling_runtime)
 heapling_tests(runtime heapling_runtime)
 heapling_tests(report heapling_report)
 heapling_tests(lab heapling_lab)
+
+add_dependencies(test_lab heapling)
+target_link_libraries(test_lab PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(test_lab PRIVATE
+  HEAPLING_PROGRAM="$<TARGET_FILE:heapling>"
+  HEAPLING_CHECKSUMS="${PROJECT_SOURCE_DIR}/bench/checksums.txt")
+if(NOT HEAPLING_CHECKED AND NOT HEAPLING_SANITIZE)
+  target_compile_definitions(test_lab PRIVATE $<$<NOT:$<CONFIG:Debug>>:HEAPLING_FULL_SIZE_TESTS>)
+endif()
+
+add_subdirectory(host)

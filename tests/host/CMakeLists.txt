@@ -1,0 +1,31 @@
+# Heapling as a guest in other people's programs and projects.
+add_library(plugin MODULE plugin.cpp)
+target_link_libraries(plugin PRIVATE Heapling::heapling)
+add_executable(plugin_host plugin_host.cpp)
+target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
+add_executable(linked_host linked_host.cpp plugin.cpp)
+target_link_libraries(linked_host PRIVATE Heapling::heapling ${CMAKE_DL_LIBS})
+foreach(target plugin plugin_host linked_host)
+  heapling_configure(${target})
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
+add_test(NAME "host: a plug-in that holds a heap can be loaded"
+         COMMAND plugin_host $<TARGET_FILE:plugin>)
+add_test(NAME "host: linking the library leaves malloc and operator new alone" COMMAND linked_host)
+
+# A standalone project in samples/, built and run against an installed copy, outside the checkout.
+function(heapling_standalone_test sample expected)
+  add_test(NAME "host: samples/${sample} works with the installed package"
+           COMMAND ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} CMAKE=${CMAKE_COMMAND}
+                   CMAKE_GENERATOR=${CMAKE_GENERATOR}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/standalone.sh ${PROJECT_BINARY_DIR}
+                   ${PROJECT_SOURCE_DIR}/samples/${sample} ${expected} ${ARGN})
+endfunction()
+
+if(NOT HEAPLING_SANITIZE)
+  heapling_standalone_test(quickstart "^65535 nodes kept")
+endif()
+
+get_directory_property(host_tests TESTS)
+set_tests_properties(${host_tests} PROPERTIES LABELS host TIMEOUT 300)
