@@ -1,7 +1,16 @@
 # The heapling program. The folders here that have a CMakeLists.txt are projects of their own.
 file(GLOB mutators CONFIGURE_DEPENDS mutators/*.cpp)
-add_executable(heapling main.cpp ${mutators})
+
+# A library, so that a user's own policy can be tried on them.
+add_library(heapling_mutators STATIC ${mutators})
+heapling_configure(heapling_mutators)
+target_link_libraries(heapling_mutators PUBLIC heapling_lab)
+set_target_properties(heapling_mutators PROPERTIES EXPORT_NAME mutators)
+install(TARGETS heapling_mutators EXPORT Heapling)
+install(FILES mutators/mutators.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heapling/samples)
+
+add_executable(heapling main.cpp)
 heapling_configure(heapling)
-target_link_libraries(heapling PRIVATE Heapling::lab)
+target_link_libraries(heapling PRIVATE heapling_mutators)
 set_target_properties(heapling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS heapling)

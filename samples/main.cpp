@@ -3,7 +3,4 @@
 
 #include "mutators/mutators.h"
 
-int main(int argc, char** argv) {
-  using namespace samples;
-  return heapling::main(argc, argv, {.mutators = {tenure(), churn(), trees(), cache(), splay()}});
-}
+int main(int argc, char** argv) { return heapling::main(argc, argv, {.mutators = samples::all()}); }

@@ -3,6 +3,8 @@
 
 #include <heapling/lab/workload.h>
 
+#include <vector>
+
 namespace samples {
 
 heapling::Program tenure();
@@ -10,5 +12,11 @@ heapling::Program churn();
 heapling::Program trees();
 heapling::Program cache();
 heapling::Program splay();
+heapling::Program shuffle();
+heapling::Program spike();
+
+inline std::vector<heapling::Program> all() {
+  return {tenure(), churn(), trees(), cache(), splay(), shuffle(), spike()};
+}
 
 }  // namespace samples

@@ -25,6 +25,8 @@ endfunction()
 
 if(NOT HEAPLING_SANITIZE)
   heapling_standalone_test(quickstart "^65535 nodes kept")
+  heapling_standalone_test(custom_policy "three-cycles [0-9]"
+    run churn --requests 2000 --heap 16M --mode single --heuristics runway)
 endif()
 
 get_directory_property(host_tests TESTS)

@@ -34,7 +34,8 @@ struct OutputKind {
 };
 
 OutputKind gc_log_output();
+OutputKind triggers_output();
 
-inline std::vector<OutputKind> output_kinds() { return {gc_log_output()}; }
+inline std::vector<OutputKind> output_kinds() { return {gc_log_output(), triggers_output()}; }
 
 }  // namespace heapling
