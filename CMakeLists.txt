@@ -44,8 +44,12 @@ if(NOT HEAPLING_SANITIZE)
     "-Wl,--push-state,--no-as-needed,-lstdc++,-lc,--pop-state" mimalloc)
 endif()
 
-set_target_properties(heapling_runtime PROPERTIES EXPORT_NAME heapling)
-add_library(Heapling::heapling ALIAS heapling_runtime)
+# What an embedder links: the heap, and the writers of its profiles and recordings.
+add_library(heapling_embedded INTERFACE)
+target_link_libraries(heapling_embedded INTERFACE heapling_runtime heapling_report)
+set_target_properties(heapling_embedded PROPERTIES EXPORT_NAME heapling)
+install(TARGETS heapling_embedded EXPORT Heapling)
+add_library(Heapling::heapling ALIAS heapling_embedded)
 add_library(Heapling::lab ALIAS heapling_lab)
 
 include(cmake/Package.cmake)

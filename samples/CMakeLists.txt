@@ -14,3 +14,10 @@ heapling_configure(heapling)
 target_link_libraries(heapling PRIVATE heapling_mutators)
 set_target_properties(heapling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS heapling)
+
+# Short programs on the inspection API, left in build/<preset>/samples.
+foreach(name locate recordings)
+  add_executable(${name} inspection/${name}.cpp)
+  heapling_configure(${name})
+  target_link_libraries(${name} PRIVATE Heapling::heapling)
+endforeach()

@@ -8,6 +8,7 @@
 #include "heapling/runtime/handles.h"
 #include "heapling/runtime/heap.h"
 #include "heapling/runtime/mutator.h"
+#include "heapling/runtime/recording.h"
 #include "heapling/runtime/ref.h"
 #include "heapling/runtime/root.h"
 #include "heapling/runtime/stepper.h"

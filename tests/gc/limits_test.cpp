@@ -53,7 +53,7 @@ TEST_CASE("an absurd request fails at once and changes nothing") {
   CHECK(figures.cycles.out_of_memory == 5);
   CHECK(figures.pauses == 0);
   CHECK(figures.usage.used() == Bytes{});
-  CHECK(heap.estimates().empty());
+  CHECK(heap.profile().rows.empty());
 }
 
 TEST_CASE("a thread that waits for memory is served before those that keep allocating") {

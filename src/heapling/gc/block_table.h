@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -52,6 +53,20 @@ class BlockTable {
     for (std::size_t index = 0, count = blocks(); index < count; ++index) {
       for (Entry& entry : block(index)) visit(entry);
     }
+  }
+
+  // Whether somebody holds the entry at this address; nothing if the address is in none.
+  std::optional<bool> is_held(const void* address) {
+    const std::scoped_lock guard{lock_};
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+      const std::size_t index = (reinterpret_cast<std::uintptr_t>(address) -
+                                 reinterpret_cast<std::uintptr_t>(blocks_[block]->data())) /
+                                sizeof(Entry);
+      if (index >= kBlockSize) continue;
+      return (block * kBlockSize) + index < size_ &&
+             std::ranges::count(free_, &blocks_[block]->at(index)) == 0;
+    }
+    return std::nullopt;
   }
 
  private:

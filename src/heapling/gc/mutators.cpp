@@ -36,6 +36,7 @@ void Mutators::detach(MutatorState& thread) {
   gc_.cycles.collect_buffers(thread.tracer);
   gc_.evacuator.retire_buffers(thread.tracer);
   thread.stack->head = nullptr;
+  thread.stack->owner = nullptr;
   gc_.roots.stacks.release(thread.stack);
 
   publish(thread);
@@ -92,6 +93,7 @@ RootStack* Mutators::new_stack(MutatorState& thread) {
   // A worker may have it in hand from its last life.
   settle(*stack, thread);
   stack->owner = &thread;
+  stack->fiber = false;
   return stack;
 }
 

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <span>
 
 #include "heapling/gc/block_table.h"
 #include "heapling/gc/work.h"
@@ -28,7 +29,10 @@ struct RootLink {
 
 struct RootStack {
   RootLink* head = nullptr;  // while its code runs, the mutator has the current one
-  MutatorState* owner = nullptr;
+  // For the profiler and the locator.
+  MutatorState* owner = nullptr;  // null while nobody holds it
+  std::span<const std::byte> memory;
+  bool fiber = false;
   // The last marking and evacuation that it was settled for: its two claims.
   // Pairing "settled": the stores in settle() release the forwarded roots to its loads.
   std::atomic<std::uint64_t> marked{0};

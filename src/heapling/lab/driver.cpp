@@ -18,10 +18,11 @@ constexpr Seconds kLongestSleep{50e-3};  // so that Ctrl-C is noticed
 
 }  // namespace
 
-Driver::Driver(Heap& heap, const Experiment& experiment)
+Driver::Driver(Heap& heap, const Experiment& experiment, std::function<void()> inspect)
     : heap_{heap},
       experiment_{experiment},
       work_{experiment.work()},
+      inspect_{std::move(inspect)},
       lanes_(experiment.threads),
       started_{heap, work_.shares, [this] { start_ = heap_.now(); }},
       ended_{heap, work_.shares} {}
@@ -76,13 +77,25 @@ void Driver::run_share(Mutator& m, unsigned index) {
                   .count = work_.shares,
                   .size = work_.size,
                   .seed = work_.seed + (index * kSeedStride)});
-  serve(m, *workload, lane, false);
-  if (!started_.arrive_and_wait(m)) return;
-  serve(m, *workload, lane, true);
+  try {
+    serve(m, *workload, lane, false);
+    if (!started_.arrive_and_wait(m)) return;
+    serve(m, *workload, lane, true);
+  } catch (const OutOfMemory&) {
+    inspect_once();
+    throw;
+  }
   // Nobody lets go of its data, or walks it, while another is still being timed.
   if (!ended_.arrive_and_wait(m)) return;
   const std::uint64_t checksum = workload->finish();
   lane.checksum += checksum;
+  if (!ended_.arrive_and_wait(m)) return;
+  inspect_once();
+  ended_.arrive_and_wait(m);
+}
+
+void Driver::inspect_once() {
+  if (!inspected_.exchange(true, std::memory_order_relaxed)) inspect_();
 }
 
 void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {

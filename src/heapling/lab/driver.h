@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,10 +21,13 @@ namespace heapling {
 
 class Driver {
  public:
-  Driver(Heap& heap, const Experiment& experiment);
+  // `inspect` runs once all shares have finished, or one is out of memory, before they let go.
+  Driver(Heap& heap, const Experiment& experiment, std::function<void()> inspect);
 
   // Returns the checksum. If a share fails the others stop, and the first exception is rethrown.
   std::uint64_t run();
+  // For a run that ended without having called `inspect`.
+  void inspect_once();
 
   // Of the timed requests, once run() has ended either way.
   TimeHistogram latency() const;
@@ -51,6 +55,8 @@ class Driver {
   Heap& heap_;
   const Experiment& experiment_;
   const Work work_;
+  const std::function<void()> inspect_;
+  std::atomic<bool> inspected_{false};  // only picks who does it, so relaxed
   SetUp set_up_;
   std::vector<Lane> lanes_;
   Rendezvous started_;

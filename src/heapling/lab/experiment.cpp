@@ -86,7 +86,9 @@ Settings Experiment::resolved_settings() const {
     refuse("--fibers", std::to_string(fibers),
            fmt::format("at least one for each of the {} --threads", threads));
   }
-  Settings settings = heap.settings;
+  HeapChoice choice = heap;
+  if (choice.settings.exact) choice.sample_for("--exact");
+  Settings settings = choice.settings;
   if (settings.max_size == Bytes{})
     settings.max_size = default_heap_size(host_for(settings), threads);
   return resolve(settings);

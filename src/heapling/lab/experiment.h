@@ -9,6 +9,7 @@
 
 #include "heapling/lab/command.h"
 #include "heapling/lab/heap_options.h"
+#include "heapling/sampler/recorder.h"
 
 namespace heapling {
 
@@ -24,6 +25,7 @@ struct Experiment {
   double rate = 0;  // requests a second; 0 is flat out
   std::uint64_t seed = 1;
   HeapChoice heap{};
+  std::optional<RecordingOptions> recording{};  // for --jfr, if the user changed any
 
   Work work() const;
   std::uint64_t timed_requests() const;  // without bound if only a duration was given

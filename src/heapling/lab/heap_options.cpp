@@ -18,7 +18,7 @@ struct Shorthand {
   const char* value;
 };
 
-constexpr std::array<Shorthand, 13> kShorthands{{
+constexpr std::array<Shorthand, 14> kShorthands{{
     {"Heap", "heap", "SIZE"},
     {"Heap", "soft-max", "SIZE"},
     {"Heap", "region-size", "SIZE"},
@@ -29,6 +29,7 @@ constexpr std::array<Shorthand, 13> kShorthands{{
     {"TLABs", "tlab-size", "SIZE"},
     {"Sampling", "sample-interval", "SIZE"},
     {"Sampling", "sample-seed", "N"},
+    {"Sampling", "exact", ""},
     {"Checking", "verify", ""},
     {"Checking", "schedule", "N"},
     {"Checking", "break", "BARRIER"},

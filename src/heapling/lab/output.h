@@ -22,6 +22,8 @@ class Output {
   // Before any share starts, and after all have ended. The calling thread is not attached.
   virtual void begin(Heap& /*heap*/) {}
   virtual void end(Heap& /*heap*/) {}
+  // Once between those two, as late as the shares' data is still there to look at.
+  virtual void inspect(Heap& /*heap*/) {}
   virtual void commit(const RunResult& result) = 0;  // throws OutputError
 };
 
@@ -35,7 +37,16 @@ struct OutputKind {
 
 OutputKind gc_log_output();
 OutputKind triggers_output();
+OutputKind jfr_output();
+OutputKind pprof_output();
+OutputKind trace_output();
+OutputKind heap_snapshot_output();
+// Those that choose what --jfr records.
+Options recording_options(Experiment& experiment);
 
-inline std::vector<OutputKind> output_kinds() { return {gc_log_output(), triggers_output()}; }
+inline std::vector<OutputKind> output_kinds() {
+  return {gc_log_output(), triggers_output(), jfr_output(),
+          pprof_output(),  trace_output(),    heap_snapshot_output()};
+}
 
 }  // namespace heapling

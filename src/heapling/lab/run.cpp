@@ -94,23 +94,23 @@ RunResult run_experiment(const Experiment& experiment,
     heap.add_listener(result.cycles);
     heap.add_listener(gauge);
     for (const auto& output : outputs) output->begin(heap);
-    Driver driver{heap, experiment};
+    Driver driver{heap, experiment, [&] {
+                    if (result.settings.sample_interval) {
+                      result.profile = heap.profile(Liveness::kReachable);
+                      result.types = result.profile.by_type();
+                    }
+                    for (const auto& output : outputs) output->inspect(heap);
+                  }};
     {
       std::optional<ProgressLine> progress;
       if (show_progress) {
         progress.emplace([&] { return result.workload + ": " + driver.progress() + gauge.text(); });
       }
       drive(driver, experiment, result);
+      driver.inspect_once();
     }
     result.statistics = heap.statistics();
     result.max_rss = peak_resident_size();
-    for (const TypeEstimate& type : heap.estimates()) {
-      ProfileRow& row = result.types.emplace_back();
-      row.type = type.type;
-      row.allocated.samples = type.samples;
-      row.allocated.bytes = {type.bytes,
-                             type.bytes * type.bytes / static_cast<double>(type.samples)};
-    }
     for (const auto& output : outputs) output->end(heap);
   }
   return result;

@@ -79,6 +79,9 @@ ExitStatus execute(RunRequest& request) {
   }
   experiment.resolved_settings();
   check_files(request);
+  if (experiment.recording && !request.files.contains("--jfr")) {
+    throw std::invalid_argument{"--throttle and --tlab-events shape a recording: add --jfr FILE"};
+  }
 
   const InterruptScope interrupts;
   std::vector<std::unique_ptr<Output>> outputs;
@@ -103,6 +106,8 @@ ExitStatus execute(RunRequest& request) {
 Command run_command(const Catalog& catalog) {
   auto request = std::make_shared<RunRequest>();
   Options options = experiment_options(request->experiment, catalog);
+  for (Option& option : recording_options(request->experiment))
+    options.push_back(std::move(option));
   options.push_back({"Outputs", "--json", "", "print the figures as JSON, in place of the summary",
                      [request](const std::string&) { request->json = true; }});
   for (const OutputKind& kind : output_kinds()) {

@@ -28,6 +28,14 @@ std::pair<std::string, std::string> class_and_method(const StackFrame& frame) {
   return {frame.file.empty() ? "native" : std::filesystem::path(frame.file).stem().string(), name};
 }
 
+// "[B" for "byte[]", and "[[LNode;" for "Node[][]".
+std::string jvm_name(std::string_view type) {
+  std::string dimensions;
+  for (; type.ends_with("[]"); type.remove_suffix(2)) dimensions += '[';
+  if (dimensions.empty()) return std::string(type);
+  return dimensions + (type == "byte" ? "B" : "L" + std::string(type) + ";");
+}
+
 }  // namespace
 
 void JfrWriter::begin(const RecordingStart& start) {
@@ -59,7 +67,7 @@ void JfrWriter::put(const AllocationEvent& event) {
   const bool has_stack = !event.stack.return_addresses.empty() || !event.stack.supplied.empty();
   Buffer common;
   common.put(ticks(event.time), threads_({event.thread, event.thread_name}),
-             has_stack ? stacks_(event.stack) : kNull, classes_(std::string(event.type)));
+             has_stack ? stacks_(event.stack) : kNull, classes_(jvm_name(event.type)));
   if (event.kind == EventType::kAllocationSample) {
     events_.put_record(jfr::kAllocationSample, common, event.weight.count);
   } else if (event.kind == EventType::kNewTlab) {

@@ -83,23 +83,41 @@ Json tlab_of(const RunResult& result) {
           {"mean_size", result.mean_tlab().count}};
 }
 
-Json sampler_of(const RunResult& result, Bytes interval) {
-  Json types = Json::array();
-  for (const ProfileRow& row : result.types) {
-    const Estimate& bytes = row.allocated.bytes;
-    Json type{{"type", row.type},
-              {"samples", row.allocated.samples},
-              {"estimated_bytes", std::llround(bytes.value)},
-              {"low_bytes", std::llround(bytes.low())},
-              {"high_bytes", std::llround(bytes.high())}};
-    if (row.exact_objects != 0) type["exact_bytes"] = row.exact_bytes.count;
-    types.push_back(std::move(type));
+Json amount_of(const Amount& amount) {
+  Json json{{"samples", amount.samples}};
+  for (const auto& [unit, estimate] :
+       {std::pair{"bytes", amount.bytes}, std::pair{"objects", amount.objects}}) {
+    json[fmt::format("estimated_{}", unit)] = std::llround(estimate.value);
+    json[fmt::format("low_{}", unit)] = std::llround(estimate.low());
+    json[fmt::format("high_{}", unit)] = std::llround(estimate.high());
   }
+  return json;
+}
+
+Json rows_of(const std::vector<ProfileRow>& rows) {
+  Json all = Json::array();
+  for (const ProfileRow& row : rows) {
+    Json& json = all.emplace_back(Json{{"type", row.type}});
+    for (const StackFrame& frame : row.frames) {
+      json["frames"].push_back(
+          {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}});
+    }
+    json.update(amount_of(row.allocated));
+    json["live"] = amount_of(row.live);
+    if (row.exact_objects == 0) continue;
+    json["exact_bytes"] = row.exact_bytes.count;
+    json["exact_objects"] = row.exact_objects;
+  }
+  return all;
+}
+
+Json sampler_of(const RunResult& result, Bytes interval) {
   return {{"interval", interval.count},
           {"samples", result.sampled().samples},
           {"estimated_bytes", std::llround(result.sampled().bytes.value)},
           {"error_percent", result.sampling_error_percent()},
-          {"types", types}};
+          {"types", rows_of(result.types)},
+          {"sites", rows_of(result.profile.by_site())}};
 }
 
 }  // namespace

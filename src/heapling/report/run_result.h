@@ -38,6 +38,7 @@ struct RunResult {
 
   Statistics statistics{};
   CycleTally cycles{};
+  Profile profile{};
   std::vector<ProfileRow> types{};  // largest first; empty without sampling
   Bytes max_rss{};
 

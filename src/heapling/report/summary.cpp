@@ -15,6 +15,7 @@ namespace {
 using Lines = std::vector<std::string>;
 
 constexpr std::size_t kMostTypes = 10;
+constexpr std::size_t kMostSites = 5;
 
 // How much of `amount` there was to each second; 0 if no time passed.
 double per_second(double amount, Seconds span) {
@@ -146,9 +147,9 @@ Lines tlabs(const RunResult& result) {
 
 TableRow estimate_row(const std::string& name, const Amount& amount, Bytes truth) {
   const auto text = [](double bytes) { return rounded_text(to_bytes(bytes)); };
+  const std::string interval = text(amount.bytes.low()) + " to " + text(amount.bytes.high());
   return {name, grouped(amount.samples), text(amount.bytes.value),
-          text(amount.bytes.low()) + " to " + text(amount.bytes.high()),
-          truth == Bytes{} ? "" : rounded_text(truth)};
+          amount.samples == 0 ? "" : interval, truth == Bytes{} ? "" : rounded_text(truth)};
 }
 
 Lines samples(const RunResult& result) {
@@ -177,6 +178,33 @@ Lines samples(const RunResult& result) {
   return lines;
 }
 
+std::string site_text(const ProfileRow& site) {
+  constexpr std::size_t kWidest = 40;
+  if (site.frames.empty()) return site.type;
+  const StackFrame& frame = site.frames.front();
+  const std::string function =
+      frame.function.size() <= kWidest ? frame.function : frame.function.substr(0, kWidest) + "...";
+  if (frame.file.empty()) return fmt::format("{} in {}", site.type, function);
+  return fmt::format("{} in {} ({}:{})", site.type, function,
+                     frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+}
+
+// The largest sites, by what they allocated or by what of that is live.
+Lines sites(const RunResult& result, Amount Tally::* amount) {
+  std::vector<ProfileRow> largest = result.profile.by_site();
+  std::ranges::stable_sort(largest, std::greater{},
+                           [&](const Tally& site) { return (site.*amount).bytes.value; });
+  const bool with_truth = result.profile.exact && amount == &Tally::allocated;
+  std::vector<TableRow> rows{
+      {"site", "samples", "estimated", "95% interval", with_truth ? "true" : ""}};
+  for (const ProfileRow& site : largest) {
+    if (rows.size() > kMostSites || (site.*amount).samples == 0) break;
+    rows.push_back(
+        estimate_row(site_text(site), site.*amount, with_truth ? site.exact_bytes : 0_B));
+  }
+  return rows.size() == 1 ? Lines{} : table_lines(rows, "<>>>>");
+}
+
 std::string section(std::string_view title, const Lines& lines) {
   std::string text;
   for (const std::string& line : lines)
@@ -192,7 +220,9 @@ std::string summary_text(const RunResult& result) {
          section("Memory", memory(result)) + section("Cycles", cycles(result)) +
          section("Forecasts", forecasts(result)) + section("Pauses", pauses(result)) +
          section("Collector", collector(result)) + section("TLABs", tlabs(result)) +
-         section("Samples", samples(result));
+         section("Samples", samples(result)) +
+         section("Allocated", sites(result, &Tally::allocated)) +
+         section("Still live", sites(result, &Tally::live));
 }
 
 }  // namespace heapling

@@ -19,6 +19,8 @@ void Carrier::start(FiberState& fiber, Bytes stack_size) {
           : std::make_unique<GuardedStack>(stack_size.count, gc.settings.faults.mapping_limit);
   fiber.context.emplace(fiber.stack->bytes(), [this, &fiber] { live(fiber); });
   fiber.roots = gc.mutators.new_stack(thread_);
+  fiber.roots->memory = fiber.stack->bytes();
+  fiber.roots->fiber = true;
   ready_.push_back(&fiber);
   ++unfinished_;
 }
@@ -109,6 +111,7 @@ void Carrier::switch_to(FiberState& fiber) {
 void Carrier::bury() {
   FiberState* fiber = std::exchange(ended_, nullptr);
   if (fiber == nullptr) return;
+  fiber->roots->owner = nullptr;
   thread_.collector.roots.stacks.release(fiber->roots);
   fiber->context.reset();
   spare_ = std::move(fiber->stack);

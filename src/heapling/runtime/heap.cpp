@@ -4,19 +4,23 @@
 
 #include "heapling/gc/collector.h"
 #include "heapling/runtime/carrier.h"
+#include "heapling/runtime/handles.h"
 #include "heapling/runtime/story.h"
 
 namespace heapling {
 
 Heap::Heap(const Settings& settings, const PolicyFactory& policy)
     : collector_(std::make_unique<core::Collector>(settings, policy, core::tell_story)),
-      sampling_(std::make_unique<core::Sampling>(*collector_)) {}
+      sampling_(std::make_unique<core::Sampling>(*collector_)) {
+  core::set_debuggable(*collector_, true);
+}
 
 Heap::~Heap() {
   if (!statistics().threads.empty()) {
     core::abort_with("a Heap was destroyed while a thread was attached to it");
   }
   const core::Waiting waiting;
+  core::set_debuggable(*collector_, false);
   sampling_.reset();
   if (collector_->roots.globals.blocks() + collector_->roots.weaks.blocks() != 0) {
     core::abort_with("a Heap was destroyed before a Global or Weak of its own: declare it first");
@@ -56,13 +60,52 @@ Statistics Heap::statistics() {
   return collector_->statistics();
 }
 
-std::vector<TypeEstimate> Heap::estimates() { return sampling_->estimates(); }
-
 void Heap::set_sample_interval(std::optional<Bytes> interval) {
   Settings changed = settings();
   changed.sample_interval = interval;
   resolve(changed);
   inspect([&] { sampling_->set_interval(interval); });
+}
+
+void Heap::set_sample_listener(SampleListener listener) {
+  // The old one is destroyed after the pause, since it may hold handles.
+  auto shared = listener ? std::make_shared<SampleListener>(std::move(listener)) : nullptr;
+  inspect([&] { sampling_->swap_listener(shared); });
+}
+
+Profile Heap::profile(Liveness liveness) {
+  const core::Waiting waiting;  // for the looking up of names too
+  Profile profile{.exact = settings().exact, .duration = now()};
+  SiteTable sites;
+  inspect([&] {
+    profile.interval = sampling_->interval();
+    sites = sampling_->tally(liveness);
+  });
+  profile.rows = sites.rows();
+  return profile;
+}
+
+HeapGraph Heap::graph() {
+  HeapGraph graph;
+  inspect([&] { graph = core::heap_graph(*collector_); });
+  return graph;
+}
+
+Location Heap::locate(const void* address) {
+  Location location;
+  inspect([&] { location = core::locate(*collector_, address); });
+  return location;
+}
+
+RetainingPath Heap::why_alive(Ref<Any> object) {
+  RetainingPath path;
+  if (!object) return path;
+  Mutator* m = Mutator::current();
+  if (m == nullptr || &m->heap() != this) core::fail_check("why_alive() needs a Ref of this heap");
+  const Weak<Any> weak{*m, object};  // a cycle may move the object before the pause comes
+  const auto* handle = static_cast<const core::Offset*>(weak.slot());
+  inspect([&] { path = core::shortest_path(*collector_, {*handle}); });
+  return path;
 }
 
 void Heap::add_listener(Listener& listener) { collector_->events.add(listener); }
@@ -82,12 +125,14 @@ Attachment::Attachment(Heap& heap, std::string name)
   core::MutatorCore& state = mutator_.state();
   core::set_context_local(static_cast<core::MutatorState*>(&state));
   heap.collector().mutators.attach(state, std::move(name));
+  state.stack->memory = core::running_stack();
   heap.sampling().attach(state);
   state.begin_stretch();
 }
 
 Attachment::~Attachment() {
   if (mutator_.carrier_) mutator_.carrier_->finish_all();
+  mutator_.heap().sampling().detach(mutator_.state());
   mutator_.heap().collector().mutators.detach(mutator_.state());
   core::set_context_local(previous_);
 }

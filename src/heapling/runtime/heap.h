@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "heapling/heuristics/policy.h"
+#include "heapling/runtime/heap_walk.h"
+#include "heapling/runtime/locator.h"
 #include "heapling/runtime/mutator.h"
 #include "heapling/runtime/sampling.h"
 #include "heapling/support/events.h"
@@ -45,10 +47,18 @@ class Heap {
   // Exact for the calling thread and for those that are blocked or gone; others' figures lag by
   // about a TLAB.
   Statistics statistics();
-  // What the sampler makes of all allocation so far, largest first.
-  std::vector<TypeEstimate> estimates();
-  // None is off. It holds from each thread's next allocation. A safepoint.
+
+  // Each of these is a safepoint. docs/profiling.md is their manual.
+  // None is off. It holds from each thread's next allocation.
   void set_sample_interval(std::optional<Bytes> interval);
+  // An empty one stops the calls, but for those already under way.
+  void set_sample_listener(SampleListener listener);
+  // What the sampler makes of all allocation so far.
+  Profile profile(Liveness liveness = Liveness::kUncollected);
+  HeapGraph graph();
+  Location locate(const void* address);
+  // A shortest path from a root. Asking does not make the object one.
+  RetainingPath why_alive(Ref<Any> object);
 
   // The listener must be removed, or outlive the heap.
   void add_listener(Listener& listener);

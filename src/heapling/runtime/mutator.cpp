@@ -30,7 +30,8 @@ void MutatorCore::begin_checked_stretch() {
 }
 
 void MutatorCore::restore_end() {
-  set_end(std::min(sampler->next_sample(), collector.assists.next_check(*this)));
+  const Bytes next_report = collector.settings.exact ? Bytes{} : sampling.sampler.next_sample();
+  set_end(std::min(next_report, collector.assists.next_check(*this)));
 }
 
 }  // namespace core
@@ -57,8 +58,10 @@ core::SlowAllocation Mutator::allocate_slowly(core::Words words) {
     return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
   }
   core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, words)};
-  if (const Bytes position = state_.tlab.position(); position >= state_.sampler->next_sample()) {
-    allocation.sample = state_.sampler->take(core::bytes_in(words), position);
+  PoissonSampler& sampler = state_.sampling.sampler;
+  if (const Bytes position = state_.tlab.position(); position >= sampler.next_sample()) {
+    allocation.sample = sampler.take(core::bytes_in(words), position);
+    allocation.interval = sampler.interval().value_or(Bytes{});
   }
   state_.restore_end();
   return allocation;

@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <tuple>
@@ -17,13 +18,14 @@
 #include "heapling/gc/allocator.h"
 #include "heapling/runtime/array.h"
 #include "heapling/runtime/root.h"
-#include "heapling/sampler/poisson.h"
+#include "heapling/sampler/profile.h"
 #include "heapling/support/phase.h"
 
 namespace heapling {
 
 class Fiber;
 class Heap;
+class StackSource;
 
 namespace core {
 
@@ -31,6 +33,16 @@ class Carrier;
 
 // For a mistake that is found where nothing can be thrown.
 [[noreturn]] void abort_with(const char* complaint) noexcept;
+
+// A thread's own part of sampling.h.
+struct ThreadSampling {
+  PoissonSampler sampler{0, 0};
+  Bytes reported;  // its position at its last event in a recording
+  SiteTable exact;
+  AllocationRecord scratch;  // so that counting an allocation makes none natively
+  std::map<const RootStack*, const StackSource*> sources;  // by fiber
+  bool in_listener = false;
+};
 
 // What the runtime adds to the collector's view of a thread.
 struct MutatorCore : MutatorState {
@@ -44,7 +56,7 @@ struct MutatorCore : MutatorState {
   // After each slow path: hands `end` back to the fast path, as far as others allow.
   void restore_end();
 
-  std::optional<PoissonSampler> sampler;
+  ThreadSampling sampling;
   // For the checked build.
   std::uint64_t stretch = 0;
   Object under_construction;
@@ -54,6 +66,7 @@ struct MutatorCore : MutatorState {
 // An allocation that took the slow path, and has yet to be reported.
 struct SlowAllocation : Allocation {
   std::optional<Weight> sample{};
+  Bytes interval{};  // that the sample was drawn under
 };
 
 // make() takes its arguments by value, so that none points into an object that moves.

@@ -38,6 +38,11 @@ void Recorder::set(RecordingSink& sink, const std::optional<RecordingOptions>& o
   });
 }
 
+bool Recorder::is_recording() const {
+  const std::lock_guard lock(mutex_);
+  return !running_.empty();
+}
+
 bool Recorder::is_enabled(EventType type) const {
   const std::lock_guard lock(mutex_);
   return throttles_.contains(type);

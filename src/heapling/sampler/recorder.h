@@ -93,6 +93,7 @@ class Recorder final : public Listener {
 
   // Starts a recording or changes its options; without options, stops it.
   void set(RecordingSink& sink, const std::optional<RecordingOptions>& options);
+  bool is_recording() const;
   bool is_enabled(EventType type) const;
 
   // Relaxed: offer() looks again under the lock.

@@ -57,8 +57,8 @@ bool is_allocator(const StackFrame& frame) {
   for (truncated = true; truncated && return_addresses.size() < depth; record = record->caller) {
     return_addresses.push_back(std::uintptr_t{record->return_address});
     const auto next = reinterpret_cast<std::uintptr_t>(record->caller);
-    truncated = next > reinterpret_cast<std::uintptr_t>(record) &&
-                next - lowest <= bounds.size() - sizeof(FrameRecord) &&
+    truncated = next > reinterpret_cast<std::uintptr_t>(record) && next - lowest < bounds.size() &&
+                next - lowest + sizeof(FrameRecord) <= bounds.size() &&
                 next % alignof(FrameRecord) == 0;
   }
 }

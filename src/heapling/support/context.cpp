@@ -1,6 +1,7 @@
 #include "heapling/support/context.h"
 
 #include <cxxabi.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -21,6 +22,7 @@ namespace {
 namespace fcontext = boost::context::detail;
 
 [[gnu::tls_model("initial-exec")]] thread_local void* local = nullptr;
+thread_local std::span<const std::byte> own_stack;  // empty until a thread's is asked for
 
 // A count only, so relaxed. Process-wide, like the limit that it is held against.
 std::atomic<std::size_t> guarded_stacks{0};
@@ -46,6 +48,18 @@ std::size_t kernel_mapping_limit() {
 
 void* context_local() noexcept { return local; }
 void set_context_local(void* value) noexcept { local = value; }
+
+std::span<const std::byte> running_stack() noexcept {
+  pthread_attr_t attributes;
+  if (own_stack.empty() && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    own_stack = {static_cast<const std::byte*>(lowest), size};
+  }
+  return own_stack;
+}
 
 GuardedStack::Quota::Quota(std::size_t mapping_limit) {
   const std::size_t limit = mapping_limit != 0 ? mapping_limit : kernel_mapping_limit();
@@ -83,6 +97,7 @@ struct Context::Switch {
 Context::Context(std::span<std::byte> stack, std::function<void()> body)
     : body_(std::move(body)),
       local_(local),
+      stack_(stack),
       stack_bottom_(stack.data()),
       stack_size_(stack.size()) {
   registers_ = fcontext::make_fcontext(
@@ -102,6 +117,7 @@ void Context::transfer(Context& next, void** fake_stack) {
   auto* exceptions = reinterpret_cast<Exceptions*>(abi::__cxa_get_globals());
   exceptions_ = std::exchange(*exceptions, next.exceptions_);
   local_ = std::exchange(local, next.local_);
+  stack_ = std::exchange(own_stack, next.stack_);
   // Not on the stack: ASan frees the frames of a context that exits before it has switched.
   static thread_local Switch sides;
   sides = {.from = this, .to = &next};

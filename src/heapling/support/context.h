@@ -17,6 +17,9 @@ namespace heapling::core {
 void* context_local() noexcept;
 void set_context_local(void* value) noexcept;
 
+// The stack that the caller runs on: its context's, or else its thread's.
+std::span<const std::byte> running_stack() noexcept;
+
 // A stack with an inaccessible guard below it, so that an overflow faults.
 class GuardedStack {
  public:
@@ -67,6 +70,7 @@ class Context {
   std::function<void()> body_;
   void* registers_ = nullptr;
   void* local_ = nullptr;
+  std::span<const std::byte> stack_;
   Exceptions exceptions_;
   const void* stack_bottom_ = nullptr;  // these three are for ASan
   std::size_t stack_size_ = 0;

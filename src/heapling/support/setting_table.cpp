@@ -214,6 +214,8 @@ std::vector<Setting> make_table() {
       row("sample-interval", "", or_off(sizes(0_B, 1024_GiB)),
           "mean bytes between samples; 0 samples every allocation", &S::sample_interval),
       row("sample-seed", "", any_count(), "the seed of the sampler's gaps", &S::sample_seed),
+      row("exact", "", yes_or_no(), "count every allocation too, to set beside the estimates; slow",
+          &S::exact),
 
       tuning_row("control-interval-min", "ShenandoahControlIntervalMin", periods,
                  "the regulator's sleep while the heap is changing", &Tuning::control_interval_min),

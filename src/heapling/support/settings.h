@@ -58,6 +58,7 @@ struct Settings {
   TlabSettings tlab{};
   std::optional<Bytes> sample_interval{};  // none: off; 0: every allocation
   std::uint64_t sample_seed = 1;
+  bool exact = false;  // count every allocation too, which takes each through the slow path
   bool verify = false;
   std::optional<std::uint64_t> schedule{};  // run deterministically, in this interleaving
   Barrier broken_barrier = Barrier::kNone;
