@@ -135,9 +135,11 @@ struct Trees : Share {
   int depth = 4;
 
   static Pair* build(int levels) {
-    if (levels == 0) return make<Pair>(nullptr, nullptr);
-    Pair* left = build(levels - 1);
-    return make<Pair>(left, build(levels - 1));
+    Pair* pair = make<Pair>(nullptr, nullptr);  // before its children, as in Java
+    if (levels == 0) return pair;
+    pair->left = build(levels - 1);
+    pair->right = build(levels - 1);
+    return pair;
   }
 
   static Word count(const Pair* tree) {
@@ -215,8 +217,10 @@ struct Splay : Share {
 
   static Pair* payload(int depth, int key) {
     if (depth > 0) {
-      Pair* left = payload(depth - 1, key);
-      return make<Pair>(left, payload(depth - 1, key));
+      Pair* pair = make<Pair>(nullptr, nullptr);
+      pair->left = payload(depth - 1, key);
+      pair->right = payload(depth - 1, key);
+      return pair;
     }
     Word* leaf = make_zeroed(24);
     *leaf = key;

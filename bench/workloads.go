@@ -121,10 +121,12 @@ type trees struct {
 }
 
 func build(depth int) *pair {
-	if depth == 0 {
-		return &pair{}
+	tree := &pair{} // before its children, as in Java
+	if depth > 0 {
+		tree.left = build(depth - 1)
+		tree.right = unsafe.Pointer(build(depth - 1))
 	}
-	return &pair{build(depth - 1), unsafe.Pointer(build(depth - 1))}
+	return tree
 }
 
 func count(tree *pair) uint64 {
@@ -205,7 +207,10 @@ type splay struct {
 
 func payload(depth, key int) *pair {
 	if depth > 0 {
-		return &pair{payload(depth-1, key), unsafe.Pointer(payload(depth-1, key))}
+		tree := &pair{}
+		tree.left = payload(depth-1, key)
+		tree.right = unsafe.Pointer(payload(depth-1, key))
+		return tree
 	}
 	leaf := new([24]byte)
 	word.PutUint64(leaf[:], uint64(key))

@@ -19,9 +19,10 @@ Ref<Pair> payload(Mutator& m, int depth, int key) {
     set_first_word(leaf, key);
     return m.make<Pair>(nullptr, leaf);
   }
-  const Root left{m, payload(m, depth - 1, key)};
-  const Ref right = payload(m, depth - 1, key);
-  return m.make<Pair>(left, right);
+  const Root pair{m, m.make<Pair>()};
+  pair->left = payload(m, depth - 1, key);
+  pair->right = payload(m, depth - 1, key);
+  return pair;
 }
 
 std::uint64_t digest(Ref<Pair> pair) {

@@ -5,11 +5,12 @@
 namespace samples {
 namespace {
 
+// Parents come before their children, as with `new Pair(build(), build())` in Java.
 Ref<Pair> build(Mutator& m, unsigned depth) {
-  if (depth == 0) return m.make<Pair>();
-  const Root left{m, build(m, depth - 1)};
-  const Ref right = build(m, depth - 1);
-  return m.make<Pair>(left, right);
+  const Root pair{m, m.make<Pair>()};
+  pair->left = depth == 1 ? m.make<Pair>() : build(m, depth - 1);
+  pair->right = depth == 1 ? m.make<Pair>() : build(m, depth - 1);
+  return pair;
 }
 
 std::uint64_t count(Ref<Pair> tree) {

@@ -25,7 +25,7 @@ void Assists::pace(MutatorState& thread) {
   if (allocated < stride(gc_.settings) / 2) return;
   thread.checked_position = thread.tlab.position();
   Mutators::publish(thread);
-  gc_.scheduler.step(cost::kByteAllocated * allocated.count);
+  gc_.scheduler.step(cost::kByteAllocated, allocated);
   if (!gc_.workers.has_work() || !allowed()) {
     gc_.workers.enlist();
     return;

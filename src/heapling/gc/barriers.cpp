@@ -7,10 +7,14 @@ namespace {
 
 void log_for_marking(MutatorState& thread, Object object) {
   Collector& gc = thread.collector;
-  if (!gc.marker.is_unmarked(object) || gc.settings.broken_barrier == Barrier::kSatb) return;
-  Packet& buffer = thread.tracer.marking;
-  buffer.push_back(Work::of(object));
-  if (buffer.size() >= kPacketSize) gc.cycles.major().job.add(buffer);
+  if (gc.cycles.major().phase != Phase::kMark) return;
+  if (gc.settings.broken_barrier == Barrier::kSatb) return;
+  Marker::shade(object, thread.tracer);
+  Packet& log = thread.tracer.marking;
+  if (log.size() < kPacketSize) return;
+  // Not one by one as they come: each look at the bitmap would be a cache miss waited for.
+  gc.marker.filter(log);
+  if (log.size() >= kPacketSize / 2) gc.cycles.major().job.add(log);
 }
 
 }  // namespace

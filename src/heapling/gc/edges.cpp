@@ -138,6 +138,7 @@ void Cycles::open(Cycle& cycle, Phase phase) {
 bool Cycles::tracing_ended(Cycle& cycle) {
   bool all_empty = true;
   for (MutatorState* thread : gc_.safepoint.threads()) {
+    if (cycle.phase == Phase::kMark) gc_.marker.filter(thread->tracer.marking);
     Packet& buffer =
         cycle.phase == Phase::kMark ? thread->tracer.marking : thread->tracer.evacuating;
     all_empty = all_empty && buffer.empty();

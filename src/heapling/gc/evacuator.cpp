@@ -94,14 +94,14 @@ void Evacuator::walk_old_regions() {
   Object mine{static_cast<Offset>(buffer.begin)};
   if (buffer.size() >= words) [[likely]] {
     buffer.begin += words;
-    __builtin_prefetch(address_of(buffer.begin + 32), 1);
+    __builtin_prefetch(address_of(buffer.begin + kLookAhead), 1);
   } else {
     mine = region.humongous() ? Object{} : allocate_slowly(buffer, region.age, words);
     if (!mine) return keep(object, header, tracer);
   }
   mine.initialize(header);
   copy_speculatively(object, mine, words);
-  scheduler_.step(cost::kByteCopied * bytes_in(words).count);
+  scheduler_.step(cost::kByteCopied, bytes_in(words));
 
   bool won = false;
   const Object winner = object.forward_to(mine, header, won);
@@ -118,13 +118,13 @@ void Evacuator::walk_old_regions() {
   return winner;
 }
 
-Object Evacuator::forward(Object object, Tracer& tracer) {
+[[gnu::flatten]] Object Evacuator::forward(Object object, Tracer& tracer) {
   const Header header = object.header();
   const Object known = object.forwardee(header);
   return known ? known : copy(object, header, tracer);
 }
 
-Object Evacuator::allocate_slowly(Stretch& buffer, Age age, Words words) {
+[[gnu::noinline]] Object Evacuator::allocate_slowly(Stretch& buffer, Age age, Words words) {
   // With faults to inject, every copy asks for its own space, so that any of them can be refused.
   const bool injecting = faults_.fail_copy_at != 0 || faults_.fail_copy_every != 0;
   if (injecting) {
@@ -142,7 +142,7 @@ Object Evacuator::allocate_slowly(Stretch& buffer, Age age, Words words) {
 }
 
 // Forwards an object to itself, by the same swap, so it still has only one version.
-Object Evacuator::keep(Object object, Header header, Tracer& tracer) {
+[[gnu::noinline]] Object Evacuator::keep(Object object, Header header, Tracer& tracer) {
   scheduler_.step();
   bool won = false;
   const Object winner = object.forward_to(object, header, won);
@@ -155,10 +155,11 @@ Object Evacuator::keep(Object object, Header header, Tracer& tracer) {
 
 // Returns how much it copied.
 template <class Bits>
-[[gnu::always_inline]] inline Words Evacuator::update(Slot<Bits> slot, Tracer& tracer) {
+[[gnu::always_inline]] inline Words Evacuator::update(Slot<Bits> slot, Tracer& tracer, Streak& streak) {
   Object target = slot.target();
   Words copied = 0;
   if ((target.state() & state::kCollectionSet) != 0) {
+    streak.visit(target);
     const Header header = target.header();
     Object fresh = target.forwardee(header);
     if (!fresh) {
@@ -177,16 +178,17 @@ template <class Bits>
   return copied;
 }
 
-void Evacuator::trace(Tracer& tracer) {
+[[gnu::flatten]] void Evacuator::trace(Tracer& tracer) {
   Packet& stack = tracer.evacuating;
-  for (std::ptrdiff_t budget = kBatchSize; budget > 0 && !stack.empty();) {
+  Streak streak;
+  for (std::ptrdiff_t budget = 2 * kBatchSize; budget > 0 && !stack.empty();) {
     const Work work = stack.back();
     stack.pop_back();
     Words effort = kChunkSize;
     if (work.kind() == Work::Kind::kReferenceSlot) [[likely]] {
-      effort = update(work.slot<std::uint32_t>(), tracer);
+      effort = update(work.slot<std::uint32_t>(), tracer, streak);
     } else if (work.kind() == Work::Kind::kTaggedSlot) {
-      effort = update(work.slot<std::uint64_t>(), tracer);
+      effort = update(work.slot<std::uint64_t>(), tracer, streak);
     } else if (work.kind() == Work::Kind::kElements) {
       visit_chunk(work, stack, [&](auto slot) { push_if_moving(slot, stack); });
     } else {
@@ -199,25 +201,22 @@ void Evacuator::trace(Tracer& tracer) {
 
 // Scans the next few objects of a source region. In one that was marked, dead objects may point
 // to memory freed long ago, so only the bitmap's are visited.
-void Evacuator::walk(Object from, Tracer& tracer) {
+[[gnu::noinline, gnu::flatten]] void Evacuator::walk(Object from, Tracer& tracer) {
   const Region& region = regions_.of(from.offset);
-  Packet& stack = tracer.evacuating;
-  const std::size_t rest = stack.size();
-  stack.push_back(Work::of(from));
-  Offset at = from.offset;
-  for (std::size_t count = 0; count < kChunkSize; ++count) {
-    if (region.marked) at = bitmap_.next_marked(at, region.top_at_flip);
-    if (at >= region.top_at_flip) break;
-    const Object object{at};
-    const Header header = object.header();
-    __builtin_prefetch(address_of(at + 128));
-    scan(object, header, stack);
-    at += header.words();
+  const Offset end = region.top_at_flip;
+  // All are found before any is read, so that their cache misses overlap.
+  std::array<Object, 2 * kChunkSize> objects;
+  std::size_t count = 0;
+  Offset at = region.marked ? bitmap_.next_marked(from.offset, end) : from.offset;
+  while (at < end && count < objects.size()) {
+    const Object object = objects[count++] = {at};
+    __builtin_prefetch(address_of(region.marked ? at : at + kLookAhead));
+    at = region.marked ? bitmap_.next_marked(at + 1, end) : at + object.header().words();
   }
-  if (at < region.top_at_flip) {
-    stack[rest] = Work::of(Object{at});
-  } else {
-    stack.erase(stack.begin() + static_cast<std::ptrdiff_t>(rest));
+  if (at < end) tracer.evacuating.push_back(Work::of(Object{at}));
+  __builtin_prefetch(address_of(at));
+  for (const Object object : std::span{objects}.first(count)) {
+    scan(object, object.header(), tracer.evacuating);
   }
 }
 
@@ -231,7 +230,7 @@ void Evacuator::prefetch(const Packet& packet) {
     __builtin_prefetch(work.slot<std::uint32_t>().target().address(), 1);
 }
 
-void Evacuator::retire(Stretch& buffer, Age age) {
+[[gnu::noinline]] void Evacuator::retire(Stretch& buffer, Age age) {
   if (!buffer) return;
   copied_[age].fetch_sub(buffer.size(), kRelaxed);
   areas_[next_age(age)].give_back(std::exchange(buffer, {}));
@@ -249,11 +248,12 @@ Survival Evacuator::finish() {
     if (age != kOldAge && next_age(age) == kOldAge) survival.promoted += survival.survived[age];
     if (age != kOldAge) areas_[age].retire(age);
   }
+  RegionList emptied;
   for (Region* region : collection_set_) {
     const Bytes size = bytes_in(region->used_end() - region->begin);
     survival.collected[region->age] += size;
     if (!region->kept_objects.load(kRelaxed)) {
-      regions_.release(*region);
+      emptied.push_back(region);
       continue;
     }
     region->kept_objects.store(false, kRelaxed);
@@ -267,6 +267,7 @@ Survival Evacuator::finish() {
       regions_.relabel(*region, region->age);
     }
   }
+  regions_.release(emptied);
   under_way_ = false;
   address_space.evacuating.fetch_sub(1, kRelaxed);
   return survival;

@@ -73,7 +73,7 @@ class Evacuator {
 
  private:
   template <class Bits>
-  Words update(Slot<Bits> slot, Tracer& tracer);
+  Words update(Slot<Bits> slot, Tracer& tracer, Streak& streak);
   Object copy(Object object, Header header, Tracer& tracer);
   Object allocate_slowly(Stretch& buffer, Age age, Words words);
   Object keep(Object object, Header header, Tracer& tracer);

@@ -29,6 +29,10 @@ class Marker {
   static void shade(Object object, Tracer& tracer) {
     if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
   }
+  // Drops what is marked already from a mutator's log.
+  void filter(Packet& log) const {
+    std::erase_if(log, [&](Work work) { return bitmap_.is_marked(work.object()); });
+  }
   // Does one batch from the tracer's stack.
   void trace(Tracer& tracer);
   // In a pause, once weak handles are cleared: frees the regions in which nothing was marked.

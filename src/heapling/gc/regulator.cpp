@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "heapling/gc/collector.h"
+#include "heapling/heuristics/pacer.h"
 #include "heapling/heuristics/reserve.h"
 #include "heapling/heuristics/soft_maximum.h"
 #include "heapling/heuristics/tenuring.h"
@@ -76,8 +77,8 @@ Bytes Regulator::evaluate_young() {
   if (young_.running) return ask(young_, CycleKind::kYoung);
   if (plan.wholesale && !allocating_old_) return request(Rule::kHighSurvival);
   if (allocating_old_) {
-    const Bytes since = promoted_ + eden - nursery_.wholesale_from();
-    return since >= plan.size ? request(Rule::kProbe) : plan.size - since;
+    const bool due = eden >= plan.size && gc_.scheduler.now() >= plan.probe_at;
+    return due ? request(Rule::kProbe) : plan.size;
   }
   if (eden >= plan.size) return request(Rule::kNurseryFull);
   // However short memory is, collecting an almost empty eden would not mend it.
@@ -123,27 +124,29 @@ void Regulator::explicit_request() {
 void Regulator::choose_regions() {
   std::vector<Candidate> candidates;
   CollectionSetInputs inputs{.region_size = gc_.settings.region_size};
-  Bytes worth_copying;
+  Bytes marked;
   for (const Region* region : gc_.marker.snapshot()) {
     const Bytes size = bytes_in(region->end - region->begin);
     const Bytes live = bytes_in(region->live.load(std::memory_order_relaxed));
+    marked += live;
     if (live == Bytes{}) {
       inputs.immediate_garbage += size;
     } else if (!region->humongous()) {
       const auto index = static_cast<std::uint32_t>(region - gc_.regions.all().data());
       candidates.push_back({.index = index, .live = live, .garbage = size - live});
-      if (is_sparse(live, size)) worth_copying += live;
     }
   }
   inputs.regions = candidates;
+  const Bytes worthwhile = worth_copying(candidates, inputs.immediate_garbage, marked);
 
   const std::scoped_lock guard{lock_};
   inputs.capacity = capacity_;
   inputs.free = gc_.regions.free() + inputs.immediate_garbage;
-  inputs.max_live = copy_budget(inputs.free, nursery_.survivors_of(gc_.regions.usage().young),
-                                gc_.settings.tuning);
+  const Bytes survivors = nursery_.survivors_of(gc_.regions.usage().young);
+  inputs.max_live = std::min(copy_budget(inputs.free, survivors, gc_.settings.tuning),
+                             std::max(worthwhile, plain_max_live(capacity_, gc_.settings.tuning)));
   const CollectionSet set = major_.policy->choose(inputs);
-  wanted_live_ = set.abbreviated ? Bytes{} : worth_copying;
+  wanted_live_ = set.abbreviated ? Bytes{} : worthwhile;
   chosen_.clear();
   for (const std::uint32_t index : set.indices) chosen_.push_back(&gc_.regions.all()[index]);
 }
@@ -210,7 +213,7 @@ void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
                       .survived = survival.survived.at(age)};
   }
   tenuring_threshold_ = tenuring_threshold(census, tenuring_threshold_, gc_.settings.tuning);
-  nursery_.learn({.eden = census.front(), .copied = survival.copied, .old_growth = promoted_});
+  nursery_.learn({.eden = census.front(), .copied = survival.copied, .work = cycle.work(), .now = gc_.scheduler.now()});
 }
 
 void Regulator::cycle_ended(Cycle& cycle) {
@@ -230,11 +233,9 @@ void Regulator::cycle_ended(Cycle& cycle) {
 
   watch.last_work = record.work;
   if (!watch.policy) return;
-  // Not its wall time: assists stretch a cycle over whatever memory it is given, so a policy that
-  // learned from that would start each one earlier than the last.
   watch.policy->cycle_ended({.kind = outcome_of(record),
                              .start = record.start,
-                             .duration = record.work / gc_.workers.count(),
+                             .duration = time_to_allow(record.work, gc_.workers.have_a_processor() ? gc_.workers.count() : 0),
                              .after = observe(record.kind)});
 }
 

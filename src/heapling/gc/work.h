@@ -58,6 +58,8 @@ constexpr std::size_t kPacketSize = 256;
 // Tracing looks up from its work after about this many slots or small objects.
 constexpr std::ptrdiff_t kBatchSize = 256;
 constexpr std::size_t kChunkSize = 64;
+// How far ahead to prefetch when memory is likely to be read in order.
+constexpr Words kLookAhead = words_in(768_B);
 
 // Visits the next chunk of an array, and leaves the rest under whatever the visits push.
 template <class Visitor>
@@ -68,6 +70,30 @@ void visit_chunk(Work elements, Packet& stack, Visitor&& visit) {
   if (end < element_count(header)) stack.push_back(Work::elements(array, end));
   for_each_element(array, header.shape(), elements.index(), end, visit);
 }
+
+// Notices that a trace is reading memory in order, and then prefetches ahead of it. Objects that
+// were allocated together tend to be reached together, in runs too short for the processor's own
+// prefetcher to catch.
+class Streak {
+ public:
+  // Within a cache line or two of the last one visited.
+  bool is_near(Object object) const { return object.offset - last_.offset + kLine <= 3 * kLine; }
+
+  void visit(Object object) {
+    length_ = is_near(object) ? length_ + 1 : 0;
+    last_ = object;
+    if (length_ < 2) return;
+    for (Words ahead = length_ == 2 ? kLine : kLookAhead; ahead <= kLookAhead; ahead += kLine) {
+      __builtin_prefetch(address_of(object.offset + ahead));
+    }
+  }
+
+ private:
+  static constexpr Offset kLine = 8;
+
+  Object last_;
+  unsigned length_ = 0;
+};
 
 // What a thread holds for the collector. Mutators have one too: they assist, and their barriers
 // make work.

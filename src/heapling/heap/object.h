@@ -1,8 +1,10 @@
 // object.h: the layout of an object: one header word, then its payload.
 //
-//   63                32 31             4  3   2    1         0
-//   | payload in bytes  |      type      | shape | kept | forwarded |
+//   63                32 31    16 15       4  3   2    1         0
+//   | payload in bytes  |  type  | slot map  | shape | kept | forwarded |
 //
+// The slot map repeats, for a small type, where its references are: one bit for each 32 bits of
+// payload. It spares the collector three dependent loads an object.
 // Once the object is copied, the upper half names the copy, and the original is a "husk".
 //
 // Invariant "parsable": in a pause with TLABs retired, a region is objects from its beginning to
@@ -32,14 +34,17 @@ struct Header {
   static constexpr std::uint64_t kMaxPayload = 0xFFFF'FFF8;
   static constexpr TypeId kFiller = 0;
 
-  static constexpr Header of(TypeId type, Shape shape, std::uint64_t payload) {
-    return {payload << 32U | type << 4U | static_cast<unsigned>(shape) << 2U};
+  static constexpr unsigned kMappedSlots = 12;
+
+  static constexpr Header of(TypeId type, Shape shape, std::uint64_t payload, unsigned map = 0) {
+    return {payload << 32U | type << 16U | map << 4U | static_cast<unsigned>(shape) << 2U};
   }
 
   constexpr bool forwarded() const { return (bits & kForwarded) != 0; }
   constexpr bool kept() const { return (bits & kKept) != 0; }
   constexpr Shape shape() const { return static_cast<Shape>(bits >> 2U & 3U); }
-  constexpr TypeId type() const { return static_cast<std::uint32_t>(bits) >> 4U; }
+  constexpr TypeId type() const { return static_cast<std::uint32_t>(bits) >> 16U; }
+  constexpr unsigned slot_map() const { return static_cast<std::uint16_t>(bits) >> 4U; }
   constexpr std::uint64_t payload() const { return bits >> 32U; }
   constexpr Words words() const { return 1 + ((payload() + kWordSize - 1) / kWordSize); }
 

@@ -115,11 +115,16 @@ void Regions::relabel(Region& region, Age age) {
   enlist(region, age, 0);
 }
 
-void Regions::release(Region& region) {
-  if (poison_) std::fill(address_of(region.begin), address_of(region.used_end()), kPoison);
-  if (region.old()) old_count_.fetch_sub(parts_of(region).size(), kRelaxed);
+// They will be taken again in the order given, which keeps neighbours together for prefetching.
+void Regions::release(const RegionList& regions) {
   const std::scoped_lock guard{lock_};
-  for (Region& part : parts_of(region)) make_free(part);
+  std::size_t old = 0;
+  for (Region* region : regions | std::views::reverse) {
+    if (poison_) std::fill(address_of(region->begin), address_of(region->used_end()), kPoison);
+    if (region->old()) old += parts_of(*region).size();
+    for (Region& part : parts_of(*region)) make_free(part);
+  }
+  old_count_.fetch_sub(old, kRelaxed);
 }
 
 void Regions::make_free(Region& region) {

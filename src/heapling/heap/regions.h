@@ -52,8 +52,8 @@ class Regions {
   // In a pause.
   RegionList& young() { return young_; }
   RegionList& old() { return old_; }
-  // The region has left its list. These two put it in its new one.
-  void release(Region& region);
+  // The regions have left their list. These two put them in their new one.
+  void release(const RegionList& regions);
   void relabel(Region& region, Age age);
   void set_guarded(bool guarded);
   void set_reserve(Bytes size);

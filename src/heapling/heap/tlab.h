@@ -25,9 +25,12 @@ class Tlab {
       return false;
     top_ = top + words;
     object = {static_cast<Offset>(top)};
-    // Where the sixteenth object of this size would go: fresh memory is seldom in cache.
-    __builtin_prefetch(address_of(top + (16 * words)), 1);
     return true;
+  }
+
+  // Fresh memory is seldom in cache: asks for where a later object of this size would go.
+  [[gnu::always_inline]] static void prefetch_after(Object object, Words words) {
+    __builtin_prefetch(object.address() + bytes_in(64 + (24 * words)).count, 1);
   }
 
   // Ignores `end`.

@@ -54,6 +54,16 @@ TypeId register_alias(TypeId layout, const std::string& name) {
   return id;
 }
 
+unsigned slot_map_of(const TypeDescriptor& type) {
+  unsigned map = 0;
+  for (const FieldDescriptor field : type.fields) {
+    const std::size_t slot = field.offset / sizeof(Offset);
+    if (field.tagged || slot >= Header::kMappedSlots) return 0;
+    map |= 1U << slot;
+  }
+  return map;
+}
+
 TypeId type_count() {
   const std::scoped_lock guard{registry().mutex};
   return registry().count;

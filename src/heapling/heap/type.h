@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -42,16 +43,16 @@ TypeId register_alias(TypeId layout, const std::string& name);
 // Ids run from 1 to below this.
 TypeId type_count();
 
-// Visits elements [from, to) of an array of references or of tagged values.
+// Visits elements [from, to) of an array of references or of tagged values, last first.
 template <class Visitor>
 void for_each_element(Object array, Shape shape, std::size_t from, std::size_t to,
                       Visitor&& visit) {
   if (shape == Shape::kReferences) {
     auto* slots = reinterpret_cast<std::uint32_t*>(array.payload());
-    for (std::size_t i = from; i < to; ++i) visit(ReferenceSlot{slots + i});
+    for (std::size_t i = to; i-- > from;) visit(ReferenceSlot{slots + i});
   } else {
     auto* slots = reinterpret_cast<std::uint64_t*>(array.payload());
-    for (std::size_t i = from; i < to; ++i) visit(TaggedSlot{slots + i});
+    for (std::size_t i = to; i-- > from;) visit(TaggedSlot{slots + i});
   }
 }
 
@@ -60,14 +61,27 @@ constexpr std::size_t element_count(Header header) {
   return header.payload() / (header.shape() == Shape::kReferences ? 4 : 8);
 }
 
+// 0 for a type whose fields a header's map cannot describe.
+unsigned slot_map_of(const TypeDescriptor& type);
+
+// From the last field to the first, so that a stack gives them back in their order.
 template <class Visitor>
 [[gnu::always_inline]] inline void for_each_field(Object object, Header header, Visitor&& visit) {
   std::byte* payload = object.payload();
-  for (const FieldDescriptor field : type_of(header.type()).fields) {
-    if (field.tagged) [[unlikely]] {
-      visit(TaggedSlot{reinterpret_cast<std::uint64_t*>(payload + field.offset)});
+  if (unsigned map = header.slot_map(); map != 0) [[likely]] {
+    do {
+      const unsigned last = std::bit_width(map) - 1;
+      map ^= 1U << last;
+      visit(ReferenceSlot{reinterpret_cast<std::uint32_t*>(payload) + last});
+    } while (map != 0);
+    return;
+  }
+  const std::vector<FieldDescriptor>& fields = type_of(header.type()).fields;
+  for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
+    if (field->tagged) {
+      visit(TaggedSlot{reinterpret_cast<std::uint64_t*>(payload + field->offset)});
     } else {
-      visit(ReferenceSlot{reinterpret_cast<std::uint32_t*>(payload + field.offset)});
+      visit(ReferenceSlot{reinterpret_cast<std::uint32_t*>(payload + field->offset)});
     }
   }
 }

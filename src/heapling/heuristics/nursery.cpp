@@ -7,6 +7,7 @@ namespace heapling {
 namespace {
 
 constexpr double kMostSurvives = 0.6;
+constexpr double kMostPatience = 64;
 // Copying a byte costs some ten times what allocating it does.
 constexpr double kGrowAbove = 0.002;
 constexpr double kShrinkBelow = 0.0005;
@@ -21,27 +22,23 @@ Nursery::Nursery(const Settings& settings)
       region_(settings.region_size),
       may_promote_(settings.wholesale_promotion),
       wanted_(smallest_),
-      spell_(smallest_),
       plan_{.size = smallest_, .survival = 0.25} {}
 
 void Nursery::learn(const YoungOutcome& cycle) {
   if (cycle.eden.collected < std::min(plan_.size, smallest_) / 4) return;
-  const double memory = std::exchange(probing_, false) ? 0 : 0.75;
+  const bool probed = std::exchange(probing_, false);
+  const double memory = probed ? 0 : 0.75;
   collected_ = (memory * collected_) + as_double(cycle.eden.collected);
   survived_ = (memory * survived_) + as_double(cycle.eden.survived);
   copied_ = (memory * copied_) + as_double(cycle.copied);
   plan_.survival = survived_ / collected_;
 
   plan_.wholesale = may_promote_ && plan_.survival > kMostSurvives;
-  if (plan_.wholesale) {
-    // Each probe that finds the same doubles the spell before the next.
-    spell_ = std::min(spell_ * 4, largest_ * 8);
-    wholesale_from_ = cycle.old_growth;
-    return;
-  }
-  spell_ = smallest_;
+  patience_ = plan_.wholesale ? std::min(4 * patience_, kMostPatience) : 1;
+  plan_.probe_at = cycle.now + cycle.work * patience_ * share(smallest_, cycle.eden.collected);
+  if (probed) return;
   if (copied_ > kGrowAbove * collected_) {
-    wanted_ = std::min(wanted_ * 2, largest_);
+    wanted_ = std::min(wanted_ * (copied_ > 10 * kGrowAbove * collected_ ? 4 : 2), largest_);
   } else if (copied_ < kShrinkBelow * collected_) {
     wanted_ = std::max(wanted_ * 7 / 8, smallest_);
   }
@@ -50,18 +47,13 @@ void Nursery::learn(const YoungOutcome& cycle) {
 void Nursery::probe() {
   plan_.wholesale = false;
   probing_ = true;
-  wanted_ = smallest_;
 }
 
 void Nursery::fit(Bytes room) {
-  if (plan_.wholesale) {
-    plan_.size = spell_;
-  } else if (fixed_ != Bytes{}) {
-    plan_.size = fixed_;
-  } else {
-    // The survivors need room too, and so does what is allocated while they are copied.
-    plan_.size = std::max(region_, std::min(wanted_, scaled(room, 0.8 / (1 + 2 * plan_.survival))));
-  }
+  // The survivors need room too, and so does what is allocated while they are copied.
+  const Bytes most = scaled(room, 0.9 / (1 + (2 * plan_.survival)));
+  const Bytes size = probing_ || plan_.wholesale ? smallest_ : wanted_;
+  plan_.size = fixed_ != Bytes{} ? fixed_ : std::max(region_, std::min(size, most));
 }
 
 Bytes Nursery::least_room() const { return fixed_ != Bytes{} ? fixed_ : smallest_ * 2; }

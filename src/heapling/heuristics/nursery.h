@@ -11,15 +11,17 @@
 namespace heapling {
 
 struct NurseryPlan {
-  Bytes size{};  // to allocate before the next young cycle, or if wholesale, before the next probe
+  Bytes size{};  // to allocate before the next young cycle
   bool wholesale = false;
+  Seconds probe_at{};  // when wholesale promotion should give way to a real young cycle
   double survival = 0;  // the evidence: the share of recent edens that survived
 };
 
 struct YoungOutcome {
   Cohort eden{};
   Bytes copied{};      // from every age
-  Bytes old_growth{};  // ever
+  Seconds work{};
+  Seconds now{};
 };
 
 class Nursery {
@@ -36,8 +38,6 @@ class Nursery {
   Bytes survivors_of(Bytes young) const { return scaled(young, plan_.survival); }
   // What the old generation should leave for it.
   Bytes least_room() const;
-  // The old generation's growth when this spell of wholesale promotion began.
-  Bytes wholesale_from() const { return wholesale_from_; }
 
  private:
   Bytes fixed_;
@@ -46,8 +46,7 @@ class Nursery {
   Bytes region_;
   bool may_promote_;
   Bytes wanted_;
-  Bytes spell_;
-  Bytes wholesale_from_;
+  double patience_ = 1;  // a spell of wholesale promotion, in multiples of what a probe costs
   bool probing_ = false;
   double collected_ = 0;  // decaying sums of bytes
   double survived_ = 0;

@@ -26,6 +26,13 @@ struct Assist {
   Seconds time{};
 };
 
+// The cycle time that a trigger should plan with. It is not the last cycle's wall time: assists
+// stretch a cycle over whatever memory it is given, so each would start earlier than the last.
+// With no worker running, mutators do the work whenever it starts, and a later cycle frees more.
+constexpr Seconds time_to_allow(Seconds work, unsigned workers) {
+  return workers == 0 ? work / 8 : work / workers;
+}
+
 // `elapsed` is how long the mutator took to allocate those bytes.
 constexpr Assist assist_owed(const Progress& cycle, Bytes allocated, Seconds elapsed) {
   // With no processor for a worker, mutators split their time evenly with the collector.

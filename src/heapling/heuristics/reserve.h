@@ -5,7 +5,9 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
+#include "heapling/heuristics/collection_set.h"
 #include "heapling/support/settings.h"
 
 namespace heapling {
@@ -20,8 +22,20 @@ constexpr Bytes room_to_copy(Bytes live, const Settings& settings) {
   return scaled(live, settings.tuning.evac_waste) + settings.region_size;
 }
 
-// Copying such a region frees more than it takes.
-constexpr bool is_sparse(Bytes live, Bytes region_size) { return live < region_size / 2; }
+// The live bytes whose copying makes a major cycle free the most for its work. Marking and walking
+// cost about three quarters of what copying everything `marked` would, whatever is chosen; so a
+// region is worth it while its own garbage for each live byte beats the cycle's average.
+inline Bytes worth_copying(std::vector<Candidate> regions, Bytes immediate_garbage, Bytes marked) {
+  std::ranges::sort(regions, {}, &Candidate::live);
+  Bytes live;
+  Bytes freed = immediate_garbage;
+  for (const Candidate& region : regions) {
+    if (share(region.garbage, region.live) < share(freed, marked * 3 / 4 + live)) break;
+    live += region.live;
+    freed += region.garbage;
+  }
+  return live;
+}
 
 // What the major trigger sets aside, so that the next cycle can copy what the last one wanted to.
 // Setting aside more than a third of the `spare` memory would only make cycles more frequent.

@@ -87,7 +87,8 @@ Header register_layout() {
     }
     const Shape shape = type.fields.empty() ? Shape::kPlain : Shape::kFields;
     const std::size_t payload = (sizeof(T) + kWordSize - 1) / kWordSize * kWordSize;
-    return Header::of(register_type(std::move(type)), shape, std::is_empty_v<T> ? 0 : payload);
+    const unsigned map = slot_map_of(type);
+    return Header::of(register_type(std::move(type)), shape, std::is_empty_v<T> ? 0 : payload, map);
   }
 }
 
@@ -116,7 +117,7 @@ class Type {
  public:
   explicit Type(const std::string& name) {
     const core::Header own = core::header_of<T>();
-    header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload());
+    header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload(), own.slot_map());
   }
 
   core::Header header() const { return header_; }

@@ -211,6 +211,7 @@ class Mutator {
         !state_.tlab.try_allocate(1 + (header.payload() / core::kWordSize), object)) [[unlikely]] {
       return construct_slowly<T>(header, std::move(arguments)...);
     }
+    core::Tlab::prefetch_after(object, 1 + (sizeof(T) / core::kWordSize));
     emplace<T>(object, header, std::move(arguments)...);
     return Ref<T>{object};
   }
@@ -252,6 +253,7 @@ class Mutator {
         !state_.tlab.try_allocate(header.words(), object)) [[unlikely]] {
       return Ref<Array<T>>{array_slowly(registered<Array<T>>(type), length, sizeof(T), clear)};
     }
+    core::Tlab::prefetch_after(object, header.words());
     object.initialize(header);
     if (clear) std::memset(object.payload(), 0, length * sizeof(T));
     return Ref<Array<T>>{object};

@@ -54,6 +54,9 @@ class Scheduler {
     if (deterministic_) [[unlikely]]
       switch_point(work);
   }
+  void step(Seconds per_byte, Bytes size) {
+    if (deterministic_) [[unlikely]] switch_point(per_byte * size.count);
+  }
   // Waits for something that is likely to happen sooner than a sleeping thread could be woken.
   template <class Predicate>
   bool spin_until(Predicate ready) {

@@ -65,7 +65,7 @@ struct Tuning {
   unsigned fixed_tenuring_age = 7;
   unsigned min_tenuring_age = 1;
   unsigned max_tenuring_age = kMaxAge;
-  double tenuring_mortality = 0.1;
+  double tenuring_mortality = 0.4;
   Bytes tenuring_cohort = 32_KiB;  // a smaller one says nothing about mortality
 };
 
