@@ -6,14 +6,14 @@ namespace samples {
 namespace {
 
 // Parents come before their children, as with `new Pair(build(), build())` in Java.
-Ref<Pair> build(Mutator& m, unsigned depth) {
+inline Ref<Pair> build(Mutator& m, unsigned depth) {
   const Root pair{m, m.make<Pair>()};
   pair->left = depth == 1 ? m.make<Pair>() : build(m, depth - 1);
   pair->right = depth == 1 ? m.make<Pair>() : build(m, depth - 1);
   return pair;
 }
 
-std::uint64_t count(Ref<Pair> tree) {
+inline std::uint64_t count(Ref<Pair> tree) {
   const Ref left = tree->left.as<Pair>();
   if (!left) return 1;
   const std::uint64_t on_the_left = count(left);

@@ -87,7 +87,7 @@ Phase Cycles::flip(Cycle& cycle, const RegionList& old_regions) {
   gc_.regulator.flipping(cycle, old_regions);
   gc_.evacuator.flip(old_regions, cycle.record.tenuring_threshold);
   evacuating_ = &cycle;
-  std::vector<Packet> remembered = gc_.remembered.take();
+  PacketList remembered = gc_.remembered.take();
   if (major) {
     // Some of those slots are in objects about to move. The walk finds them all again.
     remembered.clear();

@@ -14,11 +14,14 @@ void Job::open(std::size_t chores) {
 
 void Job::add(Packet& packet) {
   if (packet.empty()) return;
+  Packet fresh;
+  fresh.reserve(kPacketSize);
   const std::scoped_lock guard{lock_};
-  push(packet);
+  packets_.push_front(std::exchange(packet, std::move(fresh)));
+  update_hint();
 }
 
-void Job::add(std::vector<Packet> packets) {
+void Job::add(PacketList packets) {
   const std::scoped_lock guard{lock_};
   // The longer list stays where it is, so a pause does not pay for a large remembered set.
   if (packets.size() > packets_.size()) packets.swap(packets_);
@@ -56,24 +59,21 @@ void Job::share(Packet& stack) {
   const auto middle = stack.begin() + (std::ssize(stack) / 2);
   Packet older(stack.begin(), middle);
   stack.erase(stack.begin(), middle);
-  add(older);
+  const std::scoped_lock guard{lock_};
+  packets_.push_back(std::move(older));
+  update_hint();
 }
 
 bool Job::leave(Packet& stack) {
   const std::scoped_lock guard{lock_};
-  if (!stack.empty()) push(stack);
+  if (!stack.empty()) packets_.push_back(std::exchange(stack, {}));
+  update_hint();
   return --inside_ == 0 && !has_work();
 }
 
 bool Job::drained() {
   const std::scoped_lock guard{lock_};
   return inside_ == 0 && !has_work();
-}
-
-void Job::push(Packet& packet) {
-  packets_.push_back(std::exchange(packet, {}));
-  packet.reserve(kPacketSize);
-  update_hint();
 }
 
 void Job::update_hint() {

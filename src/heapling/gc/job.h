@@ -23,9 +23,10 @@ class Job {
   explicit Job(Scheduler& scheduler) : lock_(scheduler) {}
 
   void open(std::size_t chores);
-  // Empties `packet` into the job.
+  // Empties `packet` into the job, to be done last. If it is a mutator's, it names what that mutator
+  // is busy with, and a worker that went there at once would only get in its way.
   void add(Packet& packet);
-  void add(std::vector<Packet> packets);
+  void add(PacketList packets);
 
   // Fails if there is nothing to do. Otherwise the phase cannot end before leave().
   bool enter();
@@ -42,11 +43,10 @@ class Job {
   bool drained();
 
  private:
-  void push(Packet& packet);
   void update_hint();
 
   Lock lock_;
-  std::vector<Packet> packets_;
+  PacketList packets_;
   std::size_t next_chore_ = 0;
   std::size_t chores_ = 0;
   unsigned inside_ = 0;

@@ -233,9 +233,12 @@ void Regulator::cycle_ended(Cycle& cycle) {
 
   watch.last_work = record.work;
   if (!watch.policy) return;
+  // The nursery's size already leaves a young cycle its room, and an early one only copies more.
+  const bool concurrent = !of_young(record.kind) && gc_.workers.have_a_processor();
+  const unsigned helpers = concurrent ? gc_.workers.count() : 0;
   watch.policy->cycle_ended({.kind = outcome_of(record),
                              .start = record.start,
-                             .duration = time_to_allow(record.work, gc_.workers.have_a_processor() ? gc_.workers.count() : 0),
+                             .duration = time_to_allow(record.work, helpers),
                              .after = observe(record.kind)});
 }
 

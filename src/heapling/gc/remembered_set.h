@@ -48,8 +48,8 @@ class RememberedSet {
 
   // The rest is for pauses, once every thread's buffer is flushed.
   bool overflowed() const { return size_ > limit_; }
-  const std::vector<Packet>& packets() const { return packets_; }
-  std::vector<Packet> take() {
+  const PacketList& packets() const { return packets_; }
+  PacketList take() {
     size_ = 0;
     return std::exchange(packets_, {});
   }
@@ -58,7 +58,7 @@ class RememberedSet {
   Lock lock_;
   std::size_t limit_;
   std::size_t size_ = 0;
-  std::vector<Packet> packets_;
+  PacketList packets_;
 };
 
 }  // namespace heapling::core

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 
 #include "heapling/heap/area.h"
 #include "heapling/heap/type.h"
@@ -52,6 +53,7 @@ class Work {
 
 // A stack of work. It is also the unit in which threads hand work to each other.
 using Packet = NativeVector<Work>;
+using PacketList = std::deque<Packet, NativeAllocator<Packet>>;
 
 // A thread hands on a buffer that has grown to this.
 constexpr std::size_t kPacketSize = 256;

@@ -54,6 +54,9 @@ void reserve_range(Bytes size) {
   }
   address_space.base =
       static_cast<std::byte*>(std::align(kHugePage.count, size.count, range, padded));
+  address_space.states_by_address =
+      reinterpret_cast<std::uintptr_t>(address_space.states.data()) -
+      (reinterpret_cast<std::uintptr_t>(address_space.base) / kMinRegionSize.count);
   carving().end = words_in(size);
 }
 

@@ -40,6 +40,7 @@ constexpr State kWatched = 1U << 6U;        // every access takes the slow path,
 
 struct AddressSpace {
   std::byte* base = nullptr;  // set before the first heap exists
+  std::uintptr_t states_by_address = 0;  // where `states` would begin if the range began at 0
   // How many heaps have a collection set. Like the states it changes only in pauses, whose lock
   // orders it, so relaxed access is enough.
   std::atomic<std::uint32_t> evacuating{0};
@@ -60,6 +61,14 @@ inline Offset offset_of(const void* address) {
 
 inline State state_at(Offset offset) {
   return address_space.states[offset / kGranuleWords].load(std::memory_order_relaxed);
+}
+
+// Only for an address within the range.
+inline State state_at(const void* address) {
+  const std::uintptr_t granule = reinterpret_cast<std::uintptr_t>(address) / kMinRegionSize.count;
+  // NOLINTNEXTLINE(*-int-to-ptr)
+  return reinterpret_cast<const std::atomic<State>*>(address_space.states_by_address + granule)
+      ->load(std::memory_order_relaxed);
 }
 
 inline void set_state(Offset begin, Words size, State value) {

@@ -28,7 +28,7 @@ class LocalHandle {
 #pragma GCC diagnostic ignored "-Wdangling-pointer"
 #endif
   LocalHandle(MutatorState& thread, Object object)
-      : link_{.object = object, .next = thread.roots}, thread_(thread) {
+      : thread_(thread), link_{.object = object, .next = thread.roots} {
     thread.roots = &link_;
   }
 #pragma GCC diagnostic pop
@@ -41,10 +41,8 @@ class LocalHandle {
     }
   }
 
-  RootLink link_;
-
- private:
   MutatorState& thread_;
+  RootLink link_;
 };
 
 }  // namespace core
