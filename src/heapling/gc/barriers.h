@@ -36,7 +36,8 @@ template <class Bits>
 
 template <class Bits>
 [[gnu::always_inline]] inline void before_store(Slot<Bits> slot, Bits bits) {
-  if ((slot.state() & (state::kGuarded | state::kWatched)) == 0) [[likely]] return;
+  if ((slot.state() & (state::kGuarded | state::kWatched)) == 0) [[likely]]
+    return;
   const Object overwritten = slot.target();
   const Object stored = slot.decode(bits);
   if (((overwritten.state() & (state::kSnapshot | state::kWatched)) |

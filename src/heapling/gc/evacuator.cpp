@@ -65,9 +65,10 @@ void Evacuator::flip(const RegionList& old_regions, unsigned tenuring_threshold)
   threshold_ = tenuring_threshold;
   failed_.clear();
   sources_.clear();
-  collection_set_ = std::exchange(regions_.young(), {});
+  collection_set_.clear();
+  collection_set_.swap(regions_.young());
   collection_set_.insert(collection_set_.end(), old_regions.begin(), old_regions.end());
-  for (const Region* region : collection_set_) {
+  for (const Region* region : prefetched(collection_set_)) {
     // It will turn old where it stands, so from now on its slots must be remembered.
     const bool promoted = region->humongous() && next_age(region->age) == kOldAge;
     region->change_state(state::kCollectionSet | (promoted ? state::kOld | state::kGuarded : 0),
@@ -155,7 +156,8 @@ void Evacuator::walk_old_regions() {
 
 // Returns how much it copied.
 template <class Bits>
-[[gnu::always_inline]] inline Words Evacuator::update(Slot<Bits> slot, Tracer& tracer, Streak& streak) {
+[[gnu::always_inline]] inline Words Evacuator::update(Slot<Bits> slot, Tracer& tracer,
+                                                      Streak& streak) {
   Object target = slot.target();
   Words copied = 0;
   if ((target.state() & state::kCollectionSet) != 0) {
@@ -249,6 +251,7 @@ Survival Evacuator::finish() {
     if (age != kOldAge) areas_[age].retire(age);
   }
   RegionList emptied;
+  emptied.reserve(prefetched(collection_set_).size());
   for (Region* region : collection_set_) {
     const Bytes size = bytes_in(region->used_end() - region->begin);
     survival.collected[region->age] += size;

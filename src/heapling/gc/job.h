@@ -23,8 +23,8 @@ class Job {
   explicit Job(Scheduler& scheduler) : lock_(scheduler) {}
 
   void open(std::size_t chores);
-  // Empties `packet` into the job, to be done last. If it is a mutator's, it names what that mutator
-  // is busy with, and a worker that went there at once would only get in its way.
+  // Empties `packet` into the job, to be done last. If it is a mutator's, it names what that
+  // mutator is busy with, and a worker that went there at once would only get in its way.
   void add(Packet& packet);
   void add(PacketList packets);
 

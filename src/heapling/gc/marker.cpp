@@ -49,7 +49,7 @@ class LiveTally {
 void Marker::start() {
   ++epoch_;
   snapshot_ = regions_.old();
-  for (Region* region : snapshot_) {
+  for (Region* region : prefetched(snapshot_)) {
     region->marked = true;
     region->live.store(0, std::memory_order_relaxed);
     region->change_state(state::kSnapshot);
@@ -92,7 +92,8 @@ void Marker::start() {
     const Header header = object.header();
     tally.add(regions_.of(object.offset), header.words());
     scheduler_.step(cost::kByteMarked, bytes_in(header.words()));
-    if (history_ != nullptr) [[unlikely]] history_->marked(object);
+    if (history_ != nullptr) [[unlikely]]
+      history_->marked(object);
     if (header.shape() == Shape::kFields) {
       for_each_field(object, header, visit);
     } else if (header.shape() != Shape::kPlain) {
@@ -105,6 +106,7 @@ void Marker::start() {
 Bytes Marker::finish() {
   Words live = 0;
   RegionList dead;
+  dead.reserve(prefetched(snapshot_).size());
   std::erase_if(regions_.old(), [&](Region* region) {
     if (!region->marked) return false;
     live += region->live.load(std::memory_order_relaxed);

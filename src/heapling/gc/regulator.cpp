@@ -213,7 +213,10 @@ void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
                       .survived = survival.survived.at(age)};
   }
   tenuring_threshold_ = tenuring_threshold(census, tenuring_threshold_, gc_.settings.tuning);
-  nursery_.learn({.eden = census.front(), .copied = survival.copied, .work = cycle.work(), .now = gc_.scheduler.now()});
+  nursery_.learn({.eden = census.front(),
+                  .copied = survival.copied,
+                  .work = cycle.work(),
+                  .now = gc_.scheduler.now()});
 }
 
 void Regulator::cycle_ended(Cycle& cycle) {
@@ -235,10 +238,11 @@ void Regulator::cycle_ended(Cycle& cycle) {
   if (!watch.policy) return;
   // The nursery's size already leaves a young cycle its room, and an early one only copies more.
   const bool concurrent = !of_young(record.kind) && gc_.workers.have_a_processor();
+  const BytesPerSecond rate = watch.policy->outlook().average_rate.value_or(BytesPerSecond{});
   const unsigned helpers = concurrent ? gc_.workers.count() : 0;
   watch.policy->cycle_ended({.kind = outcome_of(record),
                              .start = record.start,
-                             .duration = time_to_allow(record.work, helpers),
+                             .duration = time_to_allow(record.work, helpers, capacity_, rate),
                              .after = observe(record.kind)});
 }
 

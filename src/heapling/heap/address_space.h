@@ -39,14 +39,14 @@ constexpr State kWatched = 1U << 6U;        // every access takes the slow path,
 }  // namespace state
 
 struct AddressSpace {
-  std::byte* base = nullptr;  // set before the first heap exists
+  std::byte* base = nullptr;             // set before the first heap exists
   std::uintptr_t states_by_address = 0;  // where `states` would begin if the range began at 0
   // How many heaps have a collection set. Like the states it changes only in pauses, whose lock
   // orders it, so relaxed access is enough.
   std::atomic<std::uint32_t> evacuating{0};
   // Pairing "reference" also covers a new region's state, which is set before any object in it
   // can be published.
-  alignas(64) std::array<std::atomic<State>, (Words{1} << 32U) / kGranuleWords> states{};
+  alignas(64) std::array<State, (Words{1} << 32U) / kGranuleWords> states{};
 };
 
 extern constinit AddressSpace address_space;
@@ -60,21 +60,29 @@ inline Offset offset_of(const void* address) {
 }
 
 inline State state_at(Offset offset) {
-  return address_space.states[offset / kGranuleWords].load(std::memory_order_relaxed);
+  return std::atomic_ref{address_space.states[offset / kGranuleWords]}.load(
+      std::memory_order_relaxed);
 }
 
 // Only for an address within the range.
 inline State state_at(const void* address) {
   const std::uintptr_t granule = reinterpret_cast<std::uintptr_t>(address) / kMinRegionSize.count;
   // NOLINTNEXTLINE(*-int-to-ptr)
-  return reinterpret_cast<const std::atomic<State>*>(address_space.states_by_address + granule)
-      ->load(std::memory_order_relaxed);
+  return std::atomic_ref{*reinterpret_cast<State*>(address_space.states_by_address + granule)}.load(
+      std::memory_order_relaxed);
 }
 
+// Eight granules at a time where it can, since pauses do this for hundreds of regions.
 inline void set_state(Offset begin, Words size, State value) {
-  for (auto& granule :
-       std::span{address_space.states}.subspan(begin / kGranuleWords, size / kGranuleWords)) {
-    granule.store(value, std::memory_order_relaxed);
+  State* granule = &address_space.states[begin / kGranuleWords];
+  for (const State* end = granule + (size / kGranuleWords); granule != end;) {
+    if (end - granule >= 8 && reinterpret_cast<std::uintptr_t>(granule) % 8 == 0) {
+      std::atomic_ref{*reinterpret_cast<std::uint64_t*>(granule)}.store(
+          value * 0x0101'0101'0101'0101ULL, std::memory_order_relaxed);
+      granule += 8;
+    } else {
+      std::atomic_ref{*granule++}.store(value, std::memory_order_relaxed);
+    }
   }
 }
 

@@ -140,7 +140,7 @@ void Regions::make_free(Region& region) {
 
 void Regions::set_guarded(bool guarded) {
   if (std::exchange(guarded_, guarded) == guarded) return;
-  for (const Region* region : old_) {
+  for (const Region* region : prefetched(old_)) {
     region->change_state(guarded ? state::kGuarded : 0, state::kGuarded);
   }
 }

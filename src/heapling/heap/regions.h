@@ -22,6 +22,12 @@ namespace heapling::core {
 
 using RegionList = std::vector<Region*>;
 
+// A pause finds the regions' records cold. Asking for them all first makes the misses overlap.
+inline const RegionList& prefetched(const RegionList& regions) {
+  for (const Region* region : regions) __builtin_prefetch(region, 1);
+  return regions;
+}
+
 enum class Taker : std::uint8_t { kMutator, kCollector };
 
 class Regions {

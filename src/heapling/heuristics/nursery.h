@@ -13,13 +13,13 @@ namespace heapling {
 struct NurseryPlan {
   Bytes size{};  // to allocate before the next young cycle
   bool wholesale = false;
-  Seconds probe_at{};  // when wholesale promotion should give way to a real young cycle
+  Seconds probe_at{};   // when wholesale promotion should give way to a real young cycle
   double survival = 0;  // the evidence: the share of recent edens that survived
 };
 
 struct YoungOutcome {
   Cohort eden{};
-  Bytes copied{};      // from every age
+  Bytes copied{};  // from every age
   Seconds work{};
   Seconds now{};
 };

@@ -28,9 +28,12 @@ struct Assist {
 
 // The cycle time that a trigger should plan with. It is not the last cycle's wall time: assists
 // stretch a cycle over whatever memory it is given, so each would start earlier than the last.
-// With no worker running, mutators do the work whenever it starts, and a later cycle frees more.
-constexpr Seconds time_to_allow(Seconds work, unsigned workers) {
-  return workers == 0 ? work / 8 : work / workers;
+// With no worker running, mutators do the work whenever it starts. Starting early then only spreads
+// the assists more thinly, while a later cycle frees more: so it is worth a 16th of the heap.
+constexpr Seconds time_to_allow(Seconds work, unsigned workers, Bytes capacity,
+                                BytesPerSecond rate) {
+  if (workers != 0) return work / workers;
+  return rate * work < capacity / 16 ? work : std::max(work / 8, capacity / 16 / rate);
 }
 
 // `elapsed` is how long the mutator took to allocate those bytes.

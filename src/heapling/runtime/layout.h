@@ -117,7 +117,8 @@ class Type {
  public:
   explicit Type(const std::string& name) {
     const core::Header own = core::header_of<T>();
-    header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload(), own.slot_map());
+    header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload(),
+                               own.slot_map());
   }
 
   core::Header header() const { return header_; }

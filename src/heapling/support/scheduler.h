@@ -55,7 +55,8 @@ class Scheduler {
       switch_point(work);
   }
   void step(Seconds per_byte, Bytes size) {
-    if (deterministic_) [[unlikely]] switch_point(per_byte * size.count);
+    if (deterministic_) [[unlikely]]
+      switch_point(per_byte * size.count);
   }
   // Waits for something that is likely to happen sooner than a sleeping thread could be woken.
   template <class Predicate>
