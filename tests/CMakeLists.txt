@@ -28,6 +28,7 @@ target_precompile_headers(heapling_test_headers PRIVATE catch.h
   <mutex> <optional> <span> <sstream> <thread> <unordered_map> <variant>)
 
 # The tests of one folder, as the program test_<name>. The other arguments are what it links.
+# Those tagged [slow] are left to `./dev check`.
 function(heapling_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
@@ -37,7 +38,10 @@ function(heapling_tests name)
   heapling_configure_test(test_${name})
   target_precompile_headers(test_${name} REUSE_FROM heapling_test_headers)
   target_link_libraries(test_${name} PRIVATE rapidcheck ${ARGN})
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name} TIMEOUT 300)
+  catch_discover_tests(test_${name} TEST_SPEC "~[slow]" TEST_PREFIX ${name}:
+                       PROPERTIES LABELS ${name} TIMEOUT 300)
+  catch_discover_tests(test_${name} TEST_SPEC "[slow]" TEST_PREFIX ${name}:
+                       PROPERTIES LABELS slow TIMEOUT 900)
 endfunction()
 
 heapling_tests(support heapling_support)

@@ -47,6 +47,8 @@ def passes(entry: dict[str, str], build: str, version: bytes) -> bool:
 
 def main(build: str, *paths: str) -> int:
     wanted = [Path(path).resolve() for path in paths] or [ROOT / "src", ROOT / "samples"]
+    if not paths:
+        wanted += Path(build).resolve().glob("CMakeFiles/*/Unity")
     entries = [
         entry
         for entry in json.loads(Path(build, "compile_commands.json").read_text())

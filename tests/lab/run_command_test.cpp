@@ -107,15 +107,15 @@ TEST_CASE("small checksums match on fibers, with any TLABs and under every heuri
 
 #ifdef HEAPLING_FULL_SIZE_TESTS
 
-TEST_CASE("full-size checksums match in generational mode") {
+TEST_CASE("full-size checksums match in generational mode", "[slow]") {
   for (const Reference& row : references(false)) row.check("");
 }
 
-TEST_CASE("full-size checksums match in single mode") {
+TEST_CASE("full-size checksums match in single mode", "[slow]") {
   for (const Reference& row : references(false)) row.check("--mode single");
 }
 
-TEST_CASE("full-size workloads complete in 1.3 times their peak live size, or 8 MiB") {
+TEST_CASE("full-size workloads complete in 1.3 times their peak live size, or 8 MiB", "[slow]") {
   // Bytes, from the objects' layouts. The peak of trees includes its largest temporary tree.
   const std::map<std::string, long> live{{"tenure", 100'000 * (1008 + 4)},
                                          {"churn", 64 * 32 * 16},

@@ -45,6 +45,7 @@ TEST_CASE("counts and times are read whole or not at all") {
     CHECK_FALSE(parse_count(text));
   }
   CHECK(parse_time("2m") == Seconds{120});
+  CHECK(parse_time("100us") == Seconds{100e-6});
   CHECK(parse_time("2") == Seconds{2});
   CHECK(parse_time("250 MS") == Seconds{0.25});
   CHECK_FALSE(parse_time("5 parsecs"));

@@ -21,6 +21,7 @@ OutputFile::OutputFile(fs::path path) : path_{std::move(path)} {
   // Opened again, a redirected standard stream would get a second offset and overwrite itself.
   if (is_standard_stream(path_)) {
     stream_ = path_ == "/dev/stderr" ? &std::clog : &std::cout;
+    stream_->clear();  // so that a write is tried again, and fails with its own cause
     return;
   }
   std::error_code absent;

@@ -166,7 +166,8 @@ std::vector<Setting> make_table() {
   const Values<double> deviations = numbers(kMinDeviations, kMaxDeviations);
   const Values<unsigned> ages = counts(1, kMaxAge);
   return {
-      row("heap", "MaxHeapSize", heap_sizes, "the most memory that objects may take", &S::max_size),
+      row("heap", "MaxHeapSize", heap_sizes,
+          "the most that objects may take; auto is 256M a thread", &S::max_size),
       row("soft-max", "SoftMaxHeapSize", heap_sizes, "the size that the regulator aims to stay in",
           &S::soft_max_size),
       row("region-size", "ShenandoahRegionSize", or_auto(sizes(kMinRegionSize, kMaxRegionSize)),

@@ -107,7 +107,10 @@ std::optional<Seconds> parse_time(std::string_view text) {
   if (!quantity) return std::nullopt;
   for (const auto units : {std::span<const Unit>{kTimeUnits}, {kOtherTimeUnits}}) {
     const auto unit = std::ranges::find(units, quantity->unit, &Unit::name);
-    if (unit != units.end()) return Seconds{quantity->number * unit->worth};
+    if (unit == units.end()) continue;
+    // A millionth is not exact in binary and a million is: 100us must equal 100e-6.
+    if (unit->worth < 1) return Seconds{quantity->number / std::round(1 / unit->worth)};
+    return Seconds{quantity->number * unit->worth};
   }
   return std::nullopt;
 }
