@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <filesystem>
+#include <fstream>
 #include <limits>
+#include <stdexcept>
 
 #include "heapling/report/table.h"
 #include "heapling/support/host.h"
@@ -17,6 +20,7 @@ namespace {
 constexpr unsigned kMostThreads = 4096;
 constexpr unsigned kMostFibers = 1'000'000;
 constexpr std::uint64_t kMostRequests = 1'000'000'000'000;
+constexpr Bytes kLargestFile = 16_MiB;
 constexpr std::uint64_t kNoBound = std::numeric_limits<std::uint64_t>::max();
 
 std::string shell_word(std::string_view word) {
@@ -30,11 +34,31 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
+std::string text_of(const std::string& path) {
+  std::error_code error;
+  const Bytes size{std::filesystem::file_size(path, error)};
+  if (!error && size > kLargestFile) error = std::make_error_code(std::errc::file_too_large);
+  std::string text(error ? 0 : size.count, '\0');
+  if (!error && !std::ifstream{path}.read(text.data(), std::ssize(text))) {
+    error = {errno, std::generic_category()};
+  }
+  if (error)
+    throw std::invalid_argument{fmt::format("cannot read '{}': {}", path, error.message())};
+  return text;
+}
+
 Program find_program(const Catalog& catalog, const std::string& name) {
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   for (const Program& program : catalog.mutators) {
     if (lower_case(program.name) == lower_case(name)) return program;
     names.push_back(program.name);
+  }
+  for (const FileKind& kind : catalog.file_kinds) {
+    names.push_back(fmt::format("a {} file", kind.extension));
+    if (!lower_case(name).ends_with(kind.extension)) continue;
+    Program program = kind.read(name, text_of(name));
+    program.name = name;
+    return program;
   }
   refuse("the mutator", name, fmt::format("{}", fmt::join(names, ", ")));
 }
@@ -114,7 +138,7 @@ std::string Experiment::command_line() const {
 
 Options experiment_options(Experiment& experiment, const Catalog& catalog) {
   Options options{
-      {"", "mutator", "NAME", "one of those in `list`",
+      {"", "mutator", "NAME", "one of those in `list`, or a file of a kind shown there",
        [&](const std::string& name) { experiment.program = find_program(catalog, name); }},
       count_option("--threads", "mutator threads, each with a share of its own (1)",
                    experiment.threads, 1, kMostThreads),

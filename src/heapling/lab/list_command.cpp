@@ -22,6 +22,9 @@ std::string mutators(const Catalog& catalog) {
     rows.push_back({"", fmt::format("--size {} ({}), --requests {}", program.size,
                                     program.size_means, program.requests)});
   }
+  for (const FileKind& kind : catalog.file_kinds) {
+    rows.push_back({"FILE" + kind.extension, kind.summary});
+  }
   return titled("Mutators, with their defaults", rows);
 }
 

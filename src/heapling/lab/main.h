@@ -5,6 +5,7 @@
 //   }
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,18 @@ struct NamedPolicy {
   PolicyFactory make{};
 };
 
+// A kind of file that describes a mutator, which `run FILE` tells by its extension.
+struct FileKind {
+  std::string extension{};  // ".toml", in lower case
+  std::string summary{};
+  // Takes the path as typed, which becomes the program's name, and all that the file holds.
+  std::function<Program(const std::string& path, const std::string& text)> read{};
+};
+
 struct Catalog {
   std::vector<Program> mutators{};
   std::vector<NamedPolicy> policies{};
+  std::vector<FileKind> file_kinds{};
 };
 
 // Returns the exit status.
