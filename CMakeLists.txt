@@ -21,6 +21,7 @@ include(cmake/Dependencies.cmake)
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 include(cmake/Folders.cmake)
+include(cmake/Page.cmake)
 
 # Dependencies point one way, up this list. BUILD_ONLY marks libraries that are all headers.
 heapling_folder(support USES Threads::Threads fmt::fmt Boost::context)
@@ -32,6 +33,7 @@ heapling_folder(runtime USES heapling_gc heapling_sampler)
 heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohmann_json::nlohmann_json)
 heapling_folder(lab USES heapling_runtime heapling_report BUILD_ONLY CLI11::CLI11)
 
+heapling_embed_page(heapling_report)
 set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")
 

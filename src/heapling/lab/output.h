@@ -37,6 +37,8 @@ struct OutputKind {
 
 OutputKind gc_log_output();
 OutputKind triggers_output();
+OutputKind result_output();
+OutputKind report_output();
 OutputKind jfr_output();
 OutputKind pprof_output();
 OutputKind trace_output();
@@ -45,8 +47,8 @@ OutputKind heap_snapshot_output();
 Options recording_options(Experiment& experiment);
 
 inline std::vector<OutputKind> output_kinds() {
-  return {gc_log_output(), triggers_output(), jfr_output(),
-          pprof_output(),  trace_output(),    heap_snapshot_output()};
+  return {report_output(), result_output(), gc_log_output(), triggers_output(),
+          jfr_output(),    pprof_output(),  trace_output(),  heap_snapshot_output()};
 }
 
 }  // namespace heapling

@@ -11,6 +11,7 @@
 
 #include "heapling/report/cycle_tally.h"
 #include "heapling/report/histogram.h"
+#include "heapling/report/run_notes.h"
 #include "heapling/sampler/profile.h"
 #include "heapling/support/settings.h"
 #include "heapling/support/statistics.h"
@@ -41,6 +42,7 @@ struct RunResult {
   Profile profile{};
   std::vector<ProfileRow> types{};  // largest first; empty without sampling
   Bytes max_rss{};
+  RunNotes notes{};
 
   // For each thread, or each fiber if there are any.
   std::uint64_t requests() const { return latency.count() / (fibers != 0 ? fibers : threads); }
