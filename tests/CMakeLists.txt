@@ -63,3 +63,15 @@ if(NOT HEAPLING_CHECKED AND NOT HEAPLING_SANITIZE)
 endif()
 
 add_subdirectory(host)
+
+# Under a sanitizer a schedule takes ten times as long, and real threads are what it is there for.
+find_package(Python3 3.9 REQUIRED)
+set(stress Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/stress.py --program $<TARGET_FILE:heapling>)
+if(HEAPLING_SANITIZE OR HEAPLING_CHECKED)
+  add_test(NAME "stress:schedules" COMMAND ${stress} --schedules 100 --minutes 0)
+  add_test(NAME "stress:threads" COMMAND ${stress} --schedules 0 --minutes 0.3)
+else()
+  add_test(NAME "stress:schedules" COMMAND ${stress} --schedules 2000 --minutes 0)
+  add_test(NAME "stress:threads" COMMAND ${stress} --schedules 0 --minutes 0.1)
+endif()
+set_tests_properties(stress:schedules stress:threads PROPERTIES LABELS stress PROCESSORS 2)

@@ -40,7 +40,8 @@ struct Hub {
 };
 
 inline void expect(bool holds, const char* what) {
-  if (!holds) throw BrokenHeap{"model", std::string{"The graph differs from its model: "} + what};
+  if (!holds)
+    throw BrokenHeap{"model", std::string{"The graph differs from its model: "} + what + "\n"};
 }
 
 inline std::size_t payload_size(Id id) { return id % 61 == 0 ? 1000 + (id % 3000) : 8 + (id % 90); }

@@ -206,6 +206,22 @@ TEST_CASE("during tracing, reading a weak handle keeps its target and releasing 
   });
 }
 
+TEST_CASE("a weak read keeps its target marked in every phase of a young cycle inside marking") {
+  const Phase phase = GENERATE(kFlip, kEvacuate, kFinalEvacuate, kForwardWeak, kCleanup);
+  Heap heap{verified()};
+  heap.run([&](Mutator& m) {
+    Stepper steps{m};
+    const Weak weak{m, list(m, 10)};
+    steps.start(CycleKind::kMajor);
+    steps.run_through(kInitMark);
+    steps.start(CycleKind::kYoung);
+    steps.run_through(phase);
+    const Root revived{m, weak.get(m)};
+    steps.finish();
+    CHECK(sum(revived) == sum_to(10));
+  });
+}
+
 TEST_CASE("a global handle that goes during marking leaves its target marked") {
   const bool overwrite = GENERATE(false, true);
   Heap heap{verified()};

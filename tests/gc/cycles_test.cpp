@@ -113,21 +113,23 @@ TEST_CASE("survivors age by region and are promoted at the threshold") {
 }
 
 TEST_CASE("a young generation that survives is promoted without copying, until it stops") {
-  Heap heap{scheduled(1, 32_MiB)};
+  Heap heap{{.max_size = 64_MiB, .schedule = 1}};
   Log<CycleEnded> log{heap};
   heap.run([&](Mutator& m) {
-    const Root head{m, list(m, 500'000)};
+    Root<Node> head{m};
+    for (int i = 1; i <= 1'000'000; ++i) {
+      head = m.make<Node>(head, 1);
+      if (i % 10'000 == 0) m.sleep(Seconds{1e-3});
+    }
     CHECK(heap.statistics().cycles.promotions > 0);
     const std::uint64_t young_cycles = heap.statistics().cycles.young;
-    make_garbage(m, 100_MiB);
-    CHECK(heap.statistics().cycles.young > young_cycles + 10);
-    CHECK(sum(head) == sum_to(500'000));
+    make_garbage(m, 1_GiB);
+    CHECK(heap.statistics().cycles.young > young_cycles + 20);
+    CHECK(sum(head) == 1'000'000);
   });
   Bytes copied;
-  for (const CycleEnded& cycle : log.stop()) {
-    if (cycle.kind == CycleKind::kYoung) copied += cycle.copied;
-  }
-  CHECK(copied < Bytes{500'000 * 24 / 2});
+  for (const CycleEnded& cycle : log.stop()) copied += cycle.copied;
+  CHECK(copied < Bytes{24'000'000 * 2 / 3});
 }
 
 TEST_CASE("a humongous object is freed by any cycle, and moved only by a full one") {

@@ -73,7 +73,6 @@ TEST_CASE("each cycle is tallied once, under how it ended and what started it") 
   CycleTally tally;
   tally.on(CycleEnded{.kind = CycleKind::kYoung, .cause = {.rule = Rule::kNurseryFull}});
   tally.on(CycleEnded{.kind = CycleKind::kYoung, .degenerated = true});
-  tally.on(CycleEnded{.kind = CycleKind::kMajor, .abandoned = true});
   tally.on(phase_of(Phase::kFlip));
   tally.on(phase_of(Phase::kEvacuate));
   CHECK(tally.count(CycleGroup::kYoung) == 1);

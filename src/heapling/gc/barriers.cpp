@@ -80,13 +80,12 @@ void store_global(ReferenceSlot handle, Object stored) {
 Object load_weak(ReferenceSlot handle) {
   MutatorState& thread = *MutatorState::current();
   Collector& gc = thread.collector;
-  if (gc.cycles.evacuating().phase == Phase::kForwardWeak) {
-    return Evacuator::survivor(handle.target());
-  }
-  const Object object{load(handle)};
+  const bool evacuated = gc.cycles.evacuating().phase == Phase::kForwardWeak;
+  const Object object = evacuated ? Evacuator::survivor(handle.target()) : Object{load(handle)};
   if (gc.cycles.major().phase == Phase::kSelect) {
     return gc.marker.is_unmarked(object) ? Object{} : object;
   }
+  // A young cycle can be at its weak pass while marking goes on.
   log_for_marking(thread, object);
   return object;
 }

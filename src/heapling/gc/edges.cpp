@@ -93,10 +93,11 @@ Phase Cycles::flip(Cycle& cycle, const RegionList& old_regions) {
     remembered.clear();
     gc_.evacuator.walk_old_regions();
   }
+  ledger_.begin_phase(cycle, Phase::kEvacuate);
   for (MutatorState* thread : gc_.safepoint.threads()) {
     if (!thread->blocked) ledger_.count_roots(gc_.roots.forward(*thread->stack, tracer_));
   }
-  open(cycle, Phase::kEvacuate);
+  cycle.job.open(count_chores(gc_, cycle));
   cycle.job.add(std::move(remembered));
   cycle.job.add(tracer_.evacuating);
   return Phase::kFlip;

@@ -34,7 +34,10 @@ void History::phase_began(Phase phase, const CycleEnded& cycle) {
 
 void History::add(Entry entry) {
   constexpr std::size_t kLength = 1U << 20U;
-  if (const MutatorState* thread = MutatorState::current()) entry.thread = thread->totals.thread;
+  if (const MutatorState* thread = MutatorState::current()) {
+    entry.thread = thread->totals.thread;
+    names_.try_emplace(entry.thread, thread->totals.name);
+  }
   entry.time = scheduler_.now();
   if (entries_.size() == kLength) entries_.pop_front();
   entries_.push_back(entry);

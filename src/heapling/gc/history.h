@@ -6,6 +6,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <string>
 
 #include "heapling/heap/object.h"
 #include "heapling/support/events.h"
@@ -42,12 +44,14 @@ class History {
   void phase_began(Phase phase, const CycleEnded& cycle);
 
   const std::deque<Entry>& entries() const { return entries_; }
+  const std::string& name_of(std::uint32_t thread) const { return names_.at(thread); }
 
  private:
   void add(Entry entry);
 
   Scheduler& scheduler_;
   std::deque<Entry> entries_;
+  std::map<std::uint32_t, std::string> names_{{0, "the collector"}};
 };
 
 }  // namespace heapling::core

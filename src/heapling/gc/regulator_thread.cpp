@@ -6,7 +6,7 @@
 namespace heapling::core {
 
 void RegulatorThread::start() {
-  thread_ = gc_.scheduler.start("gc-regulator", [this] { run(); });
+  thread_ = gc_.scheduler.start("gc-regulator", Scheduler::Role::kBackground, [this] { run(); });
 }
 
 void RegulatorThread::stop() {
@@ -31,14 +31,14 @@ void RegulatorThread::run() {
     const bool allocated = std::exchange(taken, gc_.regions.taken()) != gc_.regions.taken();
     const Seconds length = sleep.next(now, allocated || gc_.workers.has_work());
     next = now + length;
-    gc_.regulator.look(length);
+    if (!gc_.settings.pretouch) uncommit(now - tuning.uncommit_delay.value_or(kForever));
+    gc_.events.deliver();
 
     const Seconds work_before = std::exchange(work, gc_.cycles.ledger().work());
     if (work != work_before || !gc_.workers.has_work()) progressed = now;
     if (now - progressed > kStagnation) gc_.workers.summon();
-
-    if (!gc_.settings.pretouch) uncommit(now - tuning.uncommit_delay.value_or(kForever));
-    gc_.events.deliver();
+    // Last, since a pause that it requests may be waiting for this very processor.
+    gc_.regulator.look(length);
   }
 }
 

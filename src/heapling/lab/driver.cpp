@@ -136,7 +136,10 @@ bool Driver::wait_until(Mutator& m, Seconds due) {
   return true;
 }
 
-bool Driver::stopping() const { return failed_.load(std::memory_order_relaxed) || interrupted(); }
+bool Driver::stopping() const {
+  return failed_.load(std::memory_order_relaxed) || interrupted() ||
+         (experiment_.give_up_at && std::chrono::steady_clock::now() >= *experiment_.give_up_at);
+}
 
 TimeHistogram Driver::latency() const {
   TimeHistogram all;

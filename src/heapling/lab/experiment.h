@@ -3,6 +3,7 @@
 // Invariant "replayable": command_line() gives a command that describes the same experiment.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct Experiment {
   double rate = 0;  // requests a second; 0 is flat out
   std::uint64_t seed = 1;
   HeapChoice heap{};
+  // On the real clock, whatever the heap's. The requests stop then, and the run ends as usual.
+  std::optional<std::chrono::steady_clock::time_point> give_up_at{};
   std::optional<RecordingOptions> recording{};  // for --jfr, if the user changed any
 
   Work work() const;

@@ -67,6 +67,7 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
   } catch (const BrokenHeap& failure) {
     result.ending = Ending::kBrokenHeap;
     result.failure = failure.what();
+    if (result.settings.schedule) result.failure += "Replay it with: " + result.command;
   } catch (const std::exception& failure) {
     result.ending = is_shortage(failure) ? Ending::kOutOfMemory : Ending::kFailed;
     result.failure = failure.what();

@@ -8,6 +8,7 @@
 #include "heapling/lab/interrupt.h"
 #include "heapling/lab/progress.h"
 #include "heapling/lab/run.h"
+#include "heapling/lab/search.h"
 #include "heapling/report/output_file.h"
 #include "heapling/report/result_json.h"
 #include "heapling/report/summary.h"
@@ -88,7 +89,13 @@ ExitStatus execute(RunRequest& request) {
   for (const auto& [option, file] : request.files) {
     outputs.push_back(file.first.open(file.second, experiment));
   }
-  const RunResult result = run_experiment(experiment, outputs, show_progress);
+  std::optional<RunResult> found;
+  if (needs_search(experiment)) {
+    found = search_schedules(experiment);
+    if (!found) return ExitStatus::kDone;
+  }
+  const RunResult result =
+      found && outputs.empty() ? *found : run_experiment(experiment, outputs, show_progress);
 
   bool written = true;
   for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });

@@ -5,7 +5,6 @@ namespace {
 
 CycleGroup group_of(const CycleEnded& cycle) {
   static_assert(static_cast<CycleGroup>(CycleKind::kPromotion) == CycleGroup::kPromotion);
-  if (cycle.abandoned) return CycleGroup::kAbandoned;
   if (cycle.degenerated) return CycleGroup::kDegenerated;
   return static_cast<CycleGroup>(cycle.kind);
 }
@@ -22,7 +21,6 @@ void add_forecast(ForecastTotals& totals, const CycleEnded& cycle) {
 }  // namespace
 
 std::string_view name_of(CycleGroup group) {
-  if (group == CycleGroup::kAbandoned) return "abandoned";
   if (group == CycleGroup::kDegenerated) return "degenerated";
   return name_of(static_cast<CycleKind>(group));
 }

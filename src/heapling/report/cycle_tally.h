@@ -20,7 +20,6 @@ enum class CycleGroup : std::uint8_t {
   kFull,
   kPromotion,
   kDegenerated,
-  kAbandoned
 };
 
 std::string_view name_of(CycleGroup group);

@@ -102,11 +102,11 @@ void GcLog::put(const PhaseEnded& phase) {
 void GcLog::put(const CycleEnded& cycle) {
   const Seconds end = cycle.start + cycle.duration;
   line(end, "gc,ergo",
-       fmt::format("GC({}) {} cycle{}{}{}: {}, young {}->{}, old {}->{}", cycle.cycle,
+       fmt::format("GC({}) {} cycle{}{}: {}, young {}->{}, old {}->{}", cycle.cycle,
                    name_of(cycle.kind), cycle.abbreviated ? ", abbreviated" : "",
-                   cycle.degenerated ? ", degenerated" : "", cycle.abandoned ? ", abandoned" : "",
-                   ms(cycle.duration), kib(cycle.before.young), kib(cycle.after.young),
-                   kib(cycle.before.old), kib(cycle.after.old)));
+                   cycle.degenerated ? ", degenerated" : "", ms(cycle.duration),
+                   kib(cycle.before.young), kib(cycle.after.young), kib(cycle.before.old),
+                   kib(cycle.after.old)));
   std::string work;
   const auto add = [&work](std::string_view what, Bytes size) {
     if (size != Bytes{}) work += fmt::format("{} {}, ", what, kib(size));

@@ -49,7 +49,7 @@ Json settings_of(const RunResult& result) {
 Json gc_of(const RunResult& result) {
   Json gc;
   Json causes = Json::object();
-  for (int i = 0; i <= static_cast<int>(CycleGroup::kAbandoned); ++i) {
+  for (int i = 0; i <= static_cast<int>(CycleGroup::kDegenerated); ++i) {
     const auto group = static_cast<CycleGroup>(i);
     gc[std::string{name_of(group)}] = result.cycles.count(group);
   }

@@ -53,7 +53,7 @@ CodeRange::~CodeRange() {
 }
 
 std::string Location::text(bool verbose) const {
-  std::string text = fmt::format("{}: {}", address, description);
+  std::string text = fmt::format("{}: {}", shown_as, description);
   if (!verbose || bounds.empty()) return text;
   return text + fmt::format(", within [{}, {})", static_cast<const void*>(bounds.data()),
                             static_cast<const void*>(bounds.data() + bounds.size()));
@@ -67,7 +67,8 @@ Range range_of(Stretch stretch) { return {address_of(stretch.begin), address_of(
 // Each test returns whether it has described the address.
 class Locator {
  public:
-  Locator(Collector& gc, const void* address) : gc_(gc), found_{.address = address} {}
+  Locator(Collector& gc, const void* address)
+      : gc_(gc), found_{.address = address, .shown_as = address_text(gc, address)} {}
 
   Location run() {
     if (!(in_heap() || in_table(gc_.roots.globals, Place::kGlobalHandle, "strong global") ||
@@ -177,7 +178,9 @@ class Locator {
     say(Place::kObject, fmt::format("{}{} at offset {} of {} bytes", it.type, it.field,
                                     it.offset.count, it.size.count));
     if (header.kept()) found_.description += ", forwarded to itself";
-    if (header.forwarded()) found_.description += fmt::format(", forwarded to {}", it.forwardee);
+    if (header.forwarded()) {
+      found_.description += ", forwarded to " + address_text(gc_, it.forwardee);
+    }
   }
 
   bool in_table(HandleTable& table, Place place, const char* kind) {
@@ -263,6 +266,13 @@ void print_for_debugger(const void* address, bool with_path) {
 }
 
 }  // namespace
+
+std::string address_text(Collector& gc, const void* address) {
+  if (!gc.scheduler.deterministic() || address == nullptr) return fmt::format("{}", address);
+  if (!gc.regions.contains(address)) return "outside the heap";
+  const std::byte* heap = gc.regions.reservation().bytes().data();
+  return fmt::format("+{:#x}", static_cast<const std::byte*>(address) - heap);
+}
 
 Location locate(Collector& gc, const void* address) { return Locator{gc, address}.run(); }
 

@@ -63,6 +63,7 @@ struct Location {
   std::string text(bool verbose = false) const;
 
   const void* address = nullptr;
+  std::string shown_as{};
   std::set<Place> places{};
   std::string description{};
   std::string name{};                   // of the thread, type, code range or symbol
@@ -92,6 +93,8 @@ namespace core {
 
 struct Collector;
 
+// Under a schedule it is an offset into the heap, which is the same on every run.
+std::string address_text(Collector& gc, const void* address);
 // In a pause.
 Location locate(Collector& gc, const void* address);
 // Which heaps the two functions below look in.

@@ -37,10 +37,19 @@ class Storyteller {
     for (const std::size_t index : picked_) {
       text += fmt::format("  {:9.3f} us  {}\n", 1e6 * entries_[index].time.count(), line(index));
     }
-    return text;
+    return text + fmt::format("  {:9.3f} us  {}\n", 1e6 * gc_.scheduler.now().count(), ending());
   }
 
  private:
+  const char* ending() const {
+    if (gc_.settings.broken_barrier == Barrier::kLoad) {
+      return "the program has one version of the object and the collector another";
+    }
+    return gc_.settings.broken_barrier == Barrier::kSatb
+               ? "marking ends without reaching the object, so its memory would be reused"
+               : "a young cycle begins that never looks at that slot, and would leave it dangling";
+  }
+
   // The index of the last match before `end`, or one past the history.
   std::size_t last(std::size_t end, auto matches) const {
     for (std::size_t index = std::min(end, entries_.size()); index-- > first_;) {
@@ -49,7 +58,8 @@ class Storyteller {
     return entries_.size();
   }
   bool pick(std::size_t index) { return index < entries_.size() && (picked_.insert(index), true); }
-  std::size_t pick_last(Kind kind, Object Entry::* part, Object object, std::size_t end = SIZE_MAX) {
+  std::size_t pick_last(Kind kind, Object Entry::* part, Object object,
+                        std::size_t end = SIZE_MAX) {
     const std::size_t index =
         last(end, [&](const Entry& entry) { return entry.kind == kind && entry.*part == object; });
     pick(index);
@@ -101,15 +111,16 @@ class Storyteller {
     const Location place = locate(gc_, address);
     if (!gc_.regions.contains(address)) return place.description;
     if (!place.object) return "an object that has since gone";
-    return fmt::format("{}@{}{}", place.object->type, address_text(gc_, place.object->address),
+    std::string_view type = place.object->type;
+    if (type.find('<') == std::string_view::npos) type.remove_prefix(type.rfind(':') + 1);
+    return fmt::format("{}@{}{}", type, address_text(gc_, place.object->address),
                        place.object->field);
   }
   std::string name(Object object) const { return object ? name(object.address()) : "null"; }
 
   std::string line(std::size_t index) const {
     const Entry& entry = entries_[index];
-    const std::string who =
-        entry.thread == 0 ? "a worker" : fmt::format("thread {}", entry.thread);
+    const std::string& who = gc_.history->name_of(entry.thread);
     const std::string slot = entry.slot != nullptr ? name(moved_to(entry.slot, &entry)) : "";
     switch (entry.kind) {
       case Kind::kRead:
@@ -149,7 +160,7 @@ std::string whereabouts(Collector& gc, const Violation& violation) {
     text += "The object is at " + locate(gc, violation.object.address()).text() + ".\n";
   }
   if (violation.slot != nullptr) {
-    text += "The reference is at " + locate(gc, violation.slot).text() + ".\n";
+    text += "The reference is " + locate(gc, violation.slot).description + ".\n";
   }
   // If the object is gone, the one that refers to it is what the program can still reach.
   RetainingPath path = shortest_path(gc, violation.object);

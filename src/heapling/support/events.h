@@ -57,9 +57,8 @@ struct CycleEnded {
   HeapUsage after{};
   bool abbreviated = false;
   bool degenerated = false;
-  bool abandoned = false;  // a major cycle that gave way to a full collection
-  Seconds work{};          // spent on it by all threads together
-  Bytes consumed{};        // of the space that its trigger watches, while it ran
+  Seconds work{};    // spent on it by all threads together
+  Bytes consumed{};  // of the space that its trigger watches, while it ran
   Bytes collection_set{};
   Bytes marked{};
   Bytes copied{};
