@@ -7,6 +7,11 @@ function(heapling_configure target)
   target_compile_options(${target} PUBLIC -fno-omit-frame-pointer PRIVATE $<$<CONFIG:Release>:-g1>)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF COMPILE_WARNING_AS_ERROR "${HEAPLING_WERROR}")
+  if(HEAPLING_WERROR)
+    # False alarms from inside libstdc++ 12: string concatenation, and std::stable_sort.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                           $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  endif()
   if(HEAPLING_CHECKED)
     target_compile_definitions(${target} PUBLIC HEAPLING_CHECKED)
   endif()
