@@ -24,8 +24,10 @@ class Spike final : public Workload {
   void request() override {
     m_.sleep(kRest);
     const Seconds start = m_.heap().now();
-    for (unsigned step = 1; step <= kSteps; ++step) {
-      for (Bytes left = kPeakStep * step / kSteps; left > Bytes{}; left = left - kBlock) {
+    // Equal ramps would fall into step with the cycles, for better or worse.
+    const unsigned steps = kSteps * 3 / 4 + random_.below(kSteps / 2);
+    for (unsigned step = 1; step <= steps; ++step) {
+      for (Bytes left = kPeakStep * step / steps; left > Bytes{}; left = left - kBlock) {
         const Ref block = m_.make_uninitialized_array<std::byte>(kBlock.count - 8);
         set_first_word(block, random_.below(1000));
         sum_ += first_word(block);
@@ -53,9 +55,9 @@ class Spike final : public Workload {
 
 Program spike() {
   return program<Spike>({.name = "spike",
-                         .summary = "50 ms of rest, then up to 5 GiB a second in 50 ms, repeated",
+                         .summary = "50 ms of rest, then up to 5 GiB a second in about as long",
                          .size_means = "KiB of lists kept",
-                         .size = 65'536,
+                         .size = 16'384,
                          .requests = 30});
 }
 

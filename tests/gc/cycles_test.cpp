@@ -202,7 +202,8 @@ TEST_CASE("failing the Nth copy loses nothing, for N to 200") {
 TEST_CASE("an endless run of young cycles does not starve marking") {
   Settings settings = scheduled(GENERATE(1, 2, 3), 8_MiB);
   settings.verify = false;
-  settings.nursery_size = 128_KiB;
+  settings.region_size = 32_KiB;
+  settings.nursery_size = 64_KiB;
   settings.wholesale_promotion = false;
   Heap heap{settings};
   heap.run([&](Mutator& m) {

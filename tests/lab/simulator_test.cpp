@@ -86,7 +86,7 @@ TEST_CASE("a leak ends in out of memory, with the heap nearly all live") {
 
 TEST_CASE("a soft maximum is kept, unless live data would make cycles run back to back") {
   const Scenario steady = scenario("steady", 256_MiB);
-  CHECK(run(steady, {.soft_max_size = 128_MiB}).least_available > 120_MiB);
+  CHECK(run(steady, {.soft_max_size = 160_MiB}).least_available > 90_MiB);
   CHECK(run(steady, {.soft_max_size = 32_MiB}).collecting < steady.duration * 0.4);
 }
 

@@ -30,12 +30,12 @@ Regulator::Regulator(Collector& collector, const Settings& settings, const Polic
       major_{.policy = make ? make(settings) : make_policy(settings)},
       nursery_(settings),
       tenuring_threshold_(tenuring_threshold({}, 1, settings.tuning)),
-      capacity_(settings.soft_max_size),
       reserve_limit_(settings.max_size / 2),
       allocating_old_(settings.mode == Mode::kSingle) {
   if (settings.mode == Mode::kGenerational && settings.heuristics == Heuristics::kAdaptive) {
     young_.policy = make_young_policy(settings);
   }
+  fit_capacity({}, {});
   replan();
 }
 
@@ -80,9 +80,11 @@ Bytes Regulator::evaluate_young() {
     const bool due = eden >= plan.size && gc_.scheduler.now() >= plan.probe_at;
     return due ? request(Rule::kProbe) : plan.size;
   }
+  // However short memory is, collecting an almost empty eden would not mend it. A region counts
+  // as soon as it is begun, so one alone may be just that.
+  const Bytes least = std::max(plan.size / 2, gc_.settings.region_size * 2);
+  if (eden < least) return least - eden;
   if (eden >= plan.size) return request(Rule::kNurseryFull);
-  // However short memory is, collecting an almost empty eden would not mend it.
-  if (eden < plan.size / 2) return plan.size / 2 - eden;
   return std::min(plan.size - eden, ask(young_, CycleKind::kYoung));
 }
 
@@ -227,7 +229,8 @@ void Regulator::cycle_ended(Cycle& cycle) {
   allocating_old_ = gc_.allocator.allocating_old();
   record.consumed = observe(record.kind).allocated - watch.allocated_at_start;
   if (!of_young(record.kind)) {
-    capacity_ = effective_capacity(gc_.settings, record.marked, record.consumed);
+    fit_capacity(std::max(record.marked, gc_.regions.usage().old - record.consumed),
+                 record.consumed);
     reserve_limit_ = gc_.regions.size_of(gc_.regions.regions_for(words_in(gc_.regions.free())) / 2);
     live_ = record.marked;
   }
@@ -244,6 +247,12 @@ void Regulator::cycle_ended(Cycle& cycle) {
                              .start = record.start,
                              .duration = time_to_allow(record.work, helpers, capacity_, rate),
                              .after = observe(record.kind)});
+}
+
+void Regulator::fit_capacity(Bytes retained, Bytes consumed) {
+  const Bytes for_young = gc_.settings.mode == Mode::kSingle ? Bytes{} : nursery_.least_room();
+  capacity_ = effective_capacity(gc_.settings, retained + least_reserve(gc_.settings) + for_young,
+                                 consumed);
 }
 
 void Regulator::replan() {

@@ -61,6 +61,7 @@ class Regulator {
   Bytes ask(Watch& watch, CycleKind kind);
   Observation observe(CycleKind kind) const;
   Watch& watch_of(CycleKind kind);
+  void fit_capacity(Bytes retained, Bytes consumed);
   void replan();
 
   Collector& gc_;

@@ -10,9 +10,10 @@
 
 namespace heapling {
 
-// `live` is what the last major cycle found live, and `consumed` what was allocated while it ran.
-inline Bytes effective_capacity(const Settings& settings, Bytes live, Bytes consumed = {}) {
-  const Bytes needed = live + percent_of(live, settings.tuning.soft_max_slack_percent);
+// `fixed` is what no cycle frees: the regions of live data, and the reserves. `consumed` is what
+// was allocated during the last major cycle.
+inline Bytes effective_capacity(const Settings& settings, Bytes fixed, Bytes consumed = {}) {
+  const Bytes needed = fixed + percent_of(fixed, settings.tuning.soft_max_slack_percent);
   if (needed <= settings.soft_max_size) return settings.soft_max_size;
   // What one cycle left as floating garbage, what the next will consume, and a rest between.
   return std::min(needed + consumed * 4, settings.max_size);

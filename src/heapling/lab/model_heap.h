@@ -27,6 +27,7 @@ class ModelHeap {
 
   Bytes used() const { return region_size_ * regions_.size() + unmarked_ + marking_; }
   Bytes live() const;
+  Bytes retained() const { return region_size_ * regions_.size() + reserve_; }
   // What mutators may still take, of `capacity`.
   Bytes available(Bytes capacity) const { return capacity - reserve_ - used(); }
 

@@ -151,7 +151,7 @@ class Simulator {
 
     const Bytes consumed = result_.allocated - before.allocated;
     const Seconds duration = now_ - before.now;
-    capacity_ = effective_capacity(settings_, heap_.live(), consumed);
+    capacity_ = effective_capacity(settings_, heap_.retained(), consumed);
     policy_.cycle_ended({how, before.now, duration, observation()});
     ladder_.collection_ended(
         rung, good_progress({.used = used_before + consumed}, {room(), heap_.used()}, settings_));
@@ -216,7 +216,7 @@ class Simulator {
   Ladder ladder_{settings_};
   std::mt19937_64 random_{scenario_.seed};
   Bytes tlab_ = settings_.region_size;
-  Bytes capacity_ = effective_capacity(settings_, scenario_.live);
+  Bytes capacity_ = effective_capacity(settings_, heap_.retained());
   Seconds now_{};
   Seconds wake_{};
   Seconds planned_sleep_{};
