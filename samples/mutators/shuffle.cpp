@@ -187,7 +187,7 @@ class Shuffle final : public Workload {
 
   void replace_humongous() {
     if (share_.index != 0) return;
-    const std::size_t length = (std::min(m_.heap().settings().region_size, 256_KiB).count / 4) + 8;
+    const std::size_t length = (m_.heap().settings().region_size.count / 4) + 8;
     const Root fresh{m_, m_.make_array<Field<Node>>(length)};
     if (const Ref old = graph_.hub(m_)->humongous) m_.copy(old, 1, fresh, 0, length - 1);
     std::shift_left(humongous_ids_.begin(), humongous_ids_.end(), 1);

@@ -92,6 +92,43 @@ TEST_CASE("fragmentation climbs the ladder to a full collection") {
   CHECK(cycles[2].kind == CycleKind::kFull);
 }
 
+TEST_CASE("arrays just over 256 KiB do not each take a large region") {
+  Heap heap{{.max_size = 16_MiB, .region_size = 1_MiB, .verify = true}};
+  heap.run([](Mutator& m) {
+    const Root all{m, m.make_array<Field<RefArray<Node>>>(40)};
+    for (std::size_t i = 0; i < 40; ++i) {
+      all[i] = m.make_array<Field<Node>>(66'000);
+      all[i][65'999] = list(m, 2);
+    }
+    m.collect();
+    for (std::size_t i = 0; i < 40; ++i) CHECK(sum(all[i][65'999]) == 3);
+  });
+}
+
+TEST_CASE("a policy that throws stops the heap, and every thread hears why") {
+  struct Faulty final : Policy {
+    Faulty(const Settings& settings, bool early) : Policy(settings), in_trigger(early) {}
+    Trigger trigger(const Outlook& /*heap*/) const override {
+      if (in_trigger) throw std::domain_error{"a faulty rule"};
+      return Decision{.rule = Rule::kAlways};
+    }
+    bool take(const Candidate& /*region*/, const CollectionSet& /*chosen*/,
+              const CollectionSetInputs& /*heap*/) const override {
+      throw std::domain_error{"a faulty rule"};
+    }
+    bool in_trigger;
+  };
+  const bool in_trigger = GENERATE(false, true);
+  Settings settings = verified();
+  settings.tuning.immediate_percent = 100;
+  Heap heap{settings,
+            [&](const Settings& given) { return std::make_unique<Faulty>(given, in_trigger); }};
+  const auto allocate_for_ever = [](Mutator& m, unsigned) {
+    for (Root<Node> head{m};;) head = list(m, 100);
+  };
+  CHECK_THROWS_WITH(on_threads(heap, 2, allocate_for_ever), "a faulty rule");
+}
+
 TEST_CASE("eight mutators on one processor complete a hundred cycles") {
   cpu_set_t all;
   cpu_set_t one;

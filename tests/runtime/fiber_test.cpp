@@ -40,6 +40,19 @@ TEST_CASE("fibers take turns, sleep and are joined") {
   });
 }
 
+TEST_CASE("meeting and joining are safepoints, even when they never have to wait") {
+  Heap heap{verified()};
+  Rendezvous alone{heap, 1};
+  std::atomic<bool> collected = false;
+  on_threads(heap, 3, [&](Mutator& m, unsigned index) {
+    while (index == 0 && !collected) alone.arrive_and_wait(m);
+    while (index == 1 && !collected) m.spawn([](Mutator&) {}).join();
+    for (int i = 0; index == 2 && i < 20; ++i) m.collect();
+    collected = true;
+  });
+  CHECK(heap.statistics().cycles.major == 20);
+}
+
 TEST_CASE("a thread that detaches first runs its fibers to their end") {
   Heap heap{verified()};
   std::int64_t total = 0;

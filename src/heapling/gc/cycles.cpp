@@ -2,7 +2,6 @@
 #include "heapling/gc/cycles.h"
 
 #include "heapling/gc/collector.h"
-#include "heapling/support/errors.h"
 
 namespace heapling::core {
 
@@ -44,11 +43,12 @@ void Cycles::run_pause(Seconds requested, const MutatorState* runner) {
   PhaseEnded pause = ledger_.pause_began(requested, runner);
   try {
     last_pause_ = pause.phase = cross(edge_.value(), pause);
-  } catch (const BrokenHeap&) {
-    return;  // the verifier has called break_down(), so every thread will hear of it
+  } catch (...) {
+    break_down();
+    return;
   }
   const bool of_young = edge_ == Edge::kStartYoung || edge_ == Edge::kAdvanceYoung ||
-                        (edge_ == Edge::kDegenerate && !major_.record.degenerated);
+                        (edge_ == Edge::kDegenerate && !degenerated_major_);
   ledger_.pause_ended(pause, of_young ? young_ : major_);
   // A degenerated or full pause passes through phases too, and must not answer them with another.
   if (edge_ == Edge::kDegenerate || edge_ == Edge::kFull) {
@@ -96,7 +96,7 @@ Phase Cycles::degenerate(PhaseEnded& pause) {
   // Finishing a young cycle is no answer to a thread that a whole major one did not serve.
   const bool needs_major =
       !major_.running() && (!young_.running() || gc_.agenda.need() == Rung::kDegenerated);
-  major_.record.degenerated = false;
+  degenerated_major_ = needs_major || major_.running();
   finish_while_stopped(young_);
   finish_while_stopped(major_);
   if (needs_major) {
@@ -138,7 +138,7 @@ std::optional<Phase> Cycles::step(MutatorState& thread) {
 }
 
 void Cycles::break_down() {
-  if (broken()) return;
+  if (breaking_.exchange(true, std::memory_order_relaxed)) return;
   failure_ = std::current_exception();
   broken_.store(true, std::memory_order_release);
   gc_.safepoint.for_each_thread(

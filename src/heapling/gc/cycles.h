@@ -97,11 +97,13 @@ class Cycles final : public Safepoint::Client {
   Ledger ledger_;
   Tracer tracer_;  // for whoever runs the pause
   std::optional<Edge> edge_;
+  bool degenerated_major_ = false;  // and not only a young cycle
   Phase last_pause_ = Phase::kCleanup;
   // How many edges a stepping test allows. The safepoint's lock orders what follows from it.
   std::atomic<int> steps_{kFreeRunning};
   // Pairing "broken": break_down() releases the exception to throw_if_broken().
   std::atomic<bool> broken_{false};
+  std::atomic<bool> breaking_{false};  // only picks who writes the exception, so relaxed
   std::exception_ptr failure_;
 };
 

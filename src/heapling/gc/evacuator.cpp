@@ -93,7 +93,8 @@ void Evacuator::walk_old_regions() {
   const Region& region = regions_.of(object.offset);
   Stretch& buffer = tracer.copy_buffers[region.age];
   Object mine{static_cast<Offset>(buffer.begin)};
-  if (buffer.size() >= words) [[likely]] {
+  const bool buffered = buffer.size() >= words;
+  if (buffered) [[likely]] {
     buffer.begin += words;
     __builtin_prefetch(address_of(buffer.begin + kLookAhead), 1);
   } else {
@@ -110,7 +111,7 @@ void Evacuator::walk_old_regions() {
     if (history_ != nullptr) [[unlikely]]
       history_->moved(object, mine);
     scan(mine, header, tracer.evacuating);
-  } else if (buffer.begin == mine.offset + words && buffer.size() != 0) {
+  } else if (buffered) {
     buffer.begin = mine.offset;
   } else {
     Stretch lost{.begin = mine.offset, .end = mine.offset + words};
@@ -281,7 +282,7 @@ void Evacuator::repair(const Region& region) {
   for_each_object(region, [](Object object) {
     const Header header = object.header();
     if (header.kept()) {
-      object.set_header({header.bits & ~Header::kKept});
+      object.flip_header_bits(Header::kKept);
     } else {
       fill(object.offset, object.offset + object.words());
     }

@@ -89,7 +89,7 @@ std::size_t count_chores(Collector& gc, Cycle& cycle) {
   return total;
 }
 
-SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slice) {
+SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slice) noexcept {
   Job& job = cycle.job;
   if (!job.enter()) return {};
   const Phase phase = cycle.phase.value();

@@ -28,6 +28,6 @@ struct SliceDone {
   Seconds took{};
 };
 
-SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slice);
+SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slice) noexcept;
 
 }  // namespace heapling::core

@@ -42,10 +42,11 @@ Regulator::Regulator(Collector& collector, const Settings& settings, const Polic
 void Regulator::check() {
   if (gc_.regions.taken_by_mutators().count < next_look_.load(std::memory_order_relaxed)) return;
   // Whoever has the lock is about to publish a new level.
-  if (!lock_.try_lock()) return;
-  evaluate();
-  lock_.unlock();
-  gc_.poke();
+  if (std::unique_lock guard{lock_, std::try_to_lock}) {
+    evaluate();
+    guard.unlock();
+    gc_.poke();
+  }
 }
 
 void Regulator::look(Seconds next_sleep) {
@@ -57,13 +58,16 @@ void Regulator::look(Seconds next_sleep) {
   gc_.poke();
 }
 
-void Regulator::evaluate() {
+// A user's policy may throw, here or in choose_regions(), on a thread with nobody to catch it.
+void Regulator::evaluate() try {
   if (gc_.cycles.stepping()) return;
   const Bytes until_major = ask(major_, CycleKind::kMajor);
   const Bytes until_young = gc_.settings.mode == Mode::kSingle ? kNoLimit : evaluate_young();
   const Bytes until_next = std::min(allocating_old_ ? until_major : kNoLimit, until_young);
   next_look_.store((gc_.regions.taken_by_mutators() + std::max(until_next, 1_B)).count,
                    std::memory_order_relaxed);
+} catch (...) {
+  gc_.cycles.break_down();
 }
 
 // These two return how much may be allocated before they should be called again.
@@ -123,7 +127,7 @@ void Regulator::explicit_request() {
   major_.policy->explicit_request();
 }
 
-void Regulator::choose_regions() {
+void Regulator::choose_regions() try {
   std::vector<Candidate> candidates;
   CollectionSetInputs inputs{.region_size = gc_.settings.region_size};
   Bytes marked;
@@ -151,6 +155,8 @@ void Regulator::choose_regions() {
   wanted_live_ = set.abbreviated ? Bytes{} : worthwhile;
   chosen_.clear();
   for (const std::uint32_t index : set.indices) chosen_.push_back(&gc_.regions.all()[index]);
+} catch (...) {
+  gc_.cycles.break_down();
 }
 
 Regulator::Watch& Regulator::watch_of(CycleKind kind) { return of_young(kind) ? young_ : major_; }

@@ -77,6 +77,11 @@ struct Object {
     header_word().store(header.bits, std::memory_order_release);
   }
 
+  // Changes some bits while another thread may be changing others. Pairing "forwardee", as above.
+  void flip_header_bits(std::uint64_t bits) const {
+    header_word().fetch_xor(bits, std::memory_order_release);
+  }
+
   // Makes `copy` the one version of this object, unless another thread has chosen one first.
   // Returns the winner. An object that is its own copy stays where it is.
   Object forward_to(Object copy, Header seen, bool& won) const {

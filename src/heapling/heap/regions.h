@@ -46,9 +46,9 @@ class Regions {
   Words region_words() const { return Words{1} << shift_; }
   Bytes size_of(std::size_t regions) const { return bytes_in(region_words() * regions); }
   std::size_t regions_for(Words words) const { return (words + region_words() - 1) >> shift_; }
-  // Too big to be worth copying, or to fit in a region.
+  // Too big to fit in a region; or to be worth copying, and wasting under half of a region alone.
   bool is_humongous(Words words) const {
-    return words > std::min(region_words(), words_in(256_KiB));
+    return words > std::clamp(words_in(256_KiB), region_words() / 2, region_words());
   }
 
   // Both give null if there is no room.

@@ -84,6 +84,7 @@ void Carrier::make_ready() {
 }
 
 FiberState& Carrier::next() {
+  if (thread_.in_blocking_scope) abort_with("fibers cannot switch inside a Blocking scope");
   for (make_ready(); ready_.empty(); make_ready()) {
     const Blocking idle{mutator_};
     const std::scoped_lock guard{monitor_};

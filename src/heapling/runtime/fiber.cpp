@@ -72,8 +72,8 @@ void Fiber::wait() {
 
 void Fiber::join() {
   wait();
-  if (Mutator* current = Mutator::current()) current->state().begin_stretch();
   if (state_ && state_->failure) std::rethrow_exception(std::exchange(state_->failure, nullptr));
+  if (Mutator* current = Mutator::current()) current->poll();
 }
 
 Rendezvous::Rendezvous(Heap& heap, std::size_t parties, std::function<void()> on_completion)
@@ -82,7 +82,7 @@ Rendezvous::Rendezvous(Heap& heap, std::size_t parties, std::function<void()> on
       lock_(heap.collector().scheduler) {}
 
 bool Rendezvous::arrive_and_wait(Mutator& m) {
-  m.state().begin_stretch();
+  m.poll();
   std::unique_lock guard{lock_};
   if (cancelled_) return false;
   const std::size_t meeting = meetings_;

@@ -4,7 +4,8 @@
 // so reading one runs the load barrier, and overwriting or releasing a Global logs its old target.
 // A Weak logs nothing: releasing one must not keep its target alive.
 //
-// Any thread may copy or destroy a handle, attached or not. All must go before their heap does.
+// Any thread may copy or destroy a handle, attached or not; for a thread that is running in
+// another heap, that is a safepoint. All must go before their heap does.
 #pragma once
 
 #include <cstdint>

@@ -109,9 +109,20 @@ RetainingPath Heap::why_alive(Ref<Any> object) {
   return path;
 }
 
-void Heap::add_listener(Listener& listener) { collector_->events.add(listener); }
-void Heap::remove_listener(Listener& listener) { collector_->events.remove(listener); }
-void Heap::flush_events() { collector_->events.flush(); }
+void Heap::add_listener(Listener& listener) {
+  const core::Waiting waiting;
+  collector_->events.add(listener);
+}
+
+void Heap::remove_listener(Listener& listener) {
+  const core::Waiting waiting;
+  collector_->events.remove(listener);
+}
+
+void Heap::flush_events() {
+  const core::Waiting waiting;
+  collector_->events.flush();
+}
 
 void Heap::inspect(const std::function<void()>& look) {
   const core::Waiting waiting;

@@ -60,7 +60,7 @@ class Heap {
   // A shortest path from a root. Asking does not make the object one.
   RetainingPath why_alive(Ref<Any> object);
 
-  // The listener must be removed, or outlive the heap.
+  // The listener must be removed, or outlive the heap. All three are safepoints.
   void add_listener(Listener& listener);
   void remove_listener(Listener& listener);
   // Returns once the listeners have heard all that has happened. Throws what one of them threw.

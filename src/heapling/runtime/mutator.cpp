@@ -80,7 +80,7 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
   }
   const Header header = Header::of(type.type(), type.shape(), size);
   core::SlowAllocation allocation = allocate_slowly(header.words());
-  if (!clear || !state_.collector.regions.is_humongous(header.words())) {
+  if (!clear || Bytes{size} <= 256_KiB) {
     allocation.object.initialize(header);
     if (clear) std::memset(allocation.object.payload(), 0, size);
     return report(allocation);
@@ -92,9 +92,7 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
     std::memset(array.object().payload() + first, 0, count);
   });
   allocation.object = array.object();
-  // No other thread changes the header now: a flip forwards a running thread's roots itself.
-  const Header kept{allocation.object.header().bits & Header::kKept};
-  allocation.object.set_header({header.bits | kept.bits});
+  allocation.object.flip_header_bits(Header::of(0, type.shape(), 0).bits);
   return report(allocation);
 }
 
@@ -142,7 +140,10 @@ void Mutator::copy_elements(const Elements& from, const Elements& to) {
   });
 }
 
-void Mutator::poll_slowly() { state_.collector.mutators.poll(state_); }
+void Mutator::poll_slowly() {
+  // Blocked, it has arrived already.
+  if (!state_.in_blocking_scope) state_.collector.mutators.poll(state_);
+}
 
 void Mutator::collect(CycleKind kind) {
   state_.begin_stretch();
