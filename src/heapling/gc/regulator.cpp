@@ -13,10 +13,11 @@ namespace {
 
 constexpr Bytes kNoLimit = kMaxHeapSize;
 
-Outcome::Kind outcome_of(const CycleEnded& cycle) {
+// A policy does not let one abbreviated cycle lower its estimate. A run of them is the usual case.
+Outcome::Kind outcome_of(const CycleEnded& cycle, bool last_abbreviated) {
   if (cycle.kind == CycleKind::kFull) return Outcome::Kind::kFull;
   if (cycle.degenerated) return Outcome::Kind::kDegenerated;
-  return cycle.abbreviated ? Outcome::Kind::kAbbreviated : Outcome::Kind::kConcurrent;
+  return cycle.abbreviated && !last_abbreviated ? Outcome::Kind::kAbbreviated : Outcome::Kind::kConcurrent;
 }
 
 bool of_young(CycleKind kind) { return kind == CycleKind::kYoung || kind == CycleKind::kPromotion; }
@@ -249,7 +250,7 @@ void Regulator::cycle_ended(Cycle& cycle) {
   const bool concurrent = !of_young(record.kind) && gc_.workers.have_a_processor();
   const BytesPerSecond rate = watch.policy->outlook().average_rate.value_or(BytesPerSecond{});
   const unsigned helpers = concurrent ? gc_.workers.count() : 0;
-  watch.policy->cycle_ended({.kind = outcome_of(record),
+  watch.policy->cycle_ended({.kind = outcome_of(record, std::exchange(watch.abbreviated, record.abbreviated)),
                              .start = record.start,
                              .duration = time_to_allow(record.work, helpers, capacity_, rate),
                              .after = observe(record.kind)});

@@ -54,6 +54,7 @@ class Regulator {
     bool running = false;
     Bytes allocated_at_start{};
     Seconds last_work{};
+    bool abbreviated = false;  // the last cycle
   };
 
   void evaluate();
