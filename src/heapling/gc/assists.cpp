@@ -48,7 +48,7 @@ void Assists::pace(MutatorState& thread) {
 Seconds Assists::owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) const {
   if (!cycle.job.has_work()) return {};
   return assist_owed({.expected_work = cycle.expected_work,
-                      .work_done = cycle.work(),
+                      .work_done = cycle.paced_work(),
                       .runway = cycle.runway,
                       .runway_left = gc_.regulator.runway(cycle),
                       .workers_running = gc_.workers.have_a_processor()},
@@ -69,7 +69,7 @@ bool Assists::finish_if_small(MutatorState& thread) {
   const Cycle& cycle = gc_.cycles.young().running() ? gc_.cycles.young() : gc_.cycles.major();
   const Seconds small = gc_.settings.assist_slice / 2;
   if (!allowed() || !cycle.running() || gc_.settings.gc_threads != 0) return false;
-  return cycle.expected_work - cycle.work() < small && assist(thread, small);
+  return cycle.expected_work - cycle.paced_work() < small && assist(thread, small);
 }
 
 bool Assists::allowed() const { return gc_.settings.assists && !gc_.cycles.stepping(); }

@@ -20,6 +20,7 @@ struct Cycle {
   // kReset trails a cycle that has ended.
   bool running() const { return phase && phase != Phase::kReset; }
   Seconds work() const { return Seconds{work_seconds.load(std::memory_order_relaxed)}; }
+  Seconds paced_work() const { return work() - paced_from; }
   void add_work(Seconds more) { work_seconds.fetch_add(more.count(), std::memory_order_relaxed); }
 
   std::optional<Phase> phase;  // the concurrent one; none before the first cycle
@@ -29,9 +30,12 @@ struct Cycle {
   CycleEnded record;  // filled in as it goes
   Bytes taken_at_start;
 
-  // For pacing: the work that it should take, and the memory that there was to do it in.
+  // For pacing its marking, and then its evacuation: the work done before that began, the work that
+  // it should take, and the memory that there was to do it in.
+  Seconds paced_from{};
   Seconds expected_work{};
   Bytes runway;
+  Bytes set_aside;                      // from marking's runway, for the copies
   std::atomic<double> work_seconds{0};  // an estimate to its readers, so relaxed
 };
 

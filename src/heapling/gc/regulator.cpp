@@ -17,7 +17,8 @@ constexpr Bytes kNoLimit = kMaxHeapSize;
 Outcome::Kind outcome_of(const CycleEnded& cycle, bool last_abbreviated) {
   if (cycle.kind == CycleKind::kFull) return Outcome::Kind::kFull;
   if (cycle.degenerated) return Outcome::Kind::kDegenerated;
-  return cycle.abbreviated && !last_abbreviated ? Outcome::Kind::kAbbreviated : Outcome::Kind::kConcurrent;
+  return cycle.abbreviated && !last_abbreviated ? Outcome::Kind::kAbbreviated
+                                                : Outcome::Kind::kConcurrent;
 }
 
 bool of_young(CycleKind kind) { return kind == CycleKind::kYoung || kind == CycleKind::kPromotion; }
@@ -150,7 +151,10 @@ void Regulator::choose_regions() try {
   inputs.capacity = capacity_;
   inputs.free = gc_.regions.free() + inputs.immediate_garbage;
   const Bytes survivors = nursery_.survivors_of(gc_.regions.usage().young);
-  inputs.max_live = std::min(copy_budget(inputs.free, survivors, gc_.settings.tuning),
+  const Watch& allocation = young_.policy && !allocating_old_ ? young_ : major_;
+  const Bytes meanwhile =
+      allocation.rate() * time_for(major_.evacuation_work, allocation.rate(), true);
+  inputs.max_live = std::min(copy_budget(inputs.free, survivors, meanwhile, gc_.settings),
                              std::max(worthwhile, plain_max_live(capacity_, gc_.settings.tuning)));
   const CollectionSet set = major_.policy->choose(inputs);
   wanted_live_ = set.abbreviated ? Bytes{} : worthwhile;
@@ -173,7 +177,10 @@ void Regulator::cycle_started(Cycle& cycle) {
   if (!of_young(record.kind)) gc_.agenda.drop_unless_explicit(CycleKind::kMajor);
   watch.running = true;
   watch.allocated_at_start = heap.allocated;
-  cycle.expected_work = watch.last_work;
+  cycle.paced_from = {};
+  cycle.expected_work = watch.marking_work;
+  const Bytes spare = gc_.regions.available() + gc_.regions.usage().young;
+  cycle.set_aside = std::min(copy_room_, gc_.regions.reserve() + spare * 2 / 3);
   cycle.runway = runway(cycle);
   record.nursery = gc_.settings.mode == Mode::kGenerational ? nursery_.plan().size : Bytes{};
 
@@ -202,13 +209,18 @@ void Regulator::flipping(Cycle& cycle, const RegionList& old_regions) {
   const std::scoped_lock guard{lock_};
   allocating_old_ = gc_.allocator.allocating_old();
   const Bytes young = gc_.regions.usage().young;
-  Bytes to_copy = nursery_.survivors_of(young);
+  Bytes old_live;
   for (const Region* region : old_regions) {
-    to_copy += bytes_in(region->live.load(std::memory_order_relaxed));
+    old_live += bytes_in(region->live.load(std::memory_order_relaxed));
   }
   cycle.record.collection_set = young + gc_.regions.size_of(old_regions.size());
   cycle.record.tenuring_threshold = tenuring_threshold_;
-  gc_.regions.set_reserve(room_to_copy(to_copy, gc_.settings));
+  gc_.regions.set_reserve(room_to_copy(nursery_.survivors_of(young), old_live, gc_.settings));
+  // The pacer starts afresh, with what is left of the work and of the memory.
+  if (!of_young(cycle.record.kind)) major_.marking_work = cycle.work();
+  cycle.paced_from = cycle.work();
+  cycle.expected_work = watch_of(cycle.record.kind).evacuation_work;
+  cycle.runway = gc_.regions.available();
 }
 
 void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
@@ -244,16 +256,21 @@ void Regulator::cycle_ended(Cycle& cycle) {
   replan();
   if (record.kind == CycleKind::kPromotion) return;
 
-  watch.last_work = record.work;
+  (record.abbreviated ? watch.marking_work : watch.evacuation_work) =
+      record.work - cycle.paced_from;
   if (!watch.policy) return;
-  // The nursery's size already leaves a young cycle its room, and an early one only copies more.
-  const bool concurrent = !of_young(record.kind) && gc_.workers.have_a_processor();
-  const BytesPerSecond rate = watch.policy->outlook().average_rate.value_or(BytesPerSecond{});
-  const unsigned helpers = concurrent ? gc_.workers.count() : 0;
-  watch.policy->cycle_ended({.kind = outcome_of(record, std::exchange(watch.abbreviated, record.abbreviated)),
-                             .start = record.start,
-                             .duration = time_to_allow(record.work, helpers, capacity_, rate),
-                             .after = observe(record.kind)});
+  watch.policy->cycle_ended(
+      {.kind = outcome_of(record, std::exchange(watch.abbreviated, record.abbreviated)),
+       .start = record.start,
+       .duration = time_for(record.work, watch.rate(), !of_young(record.kind)),
+       .after = observe(record.kind)});
+}
+
+// A young cycle plans as if it had no worker: the nursery's size already leaves it room, and an
+// early one only copies more.
+Seconds Regulator::time_for(Seconds work, BytesPerSecond rate, bool major) const {
+  const unsigned workers = major && gc_.workers.have_a_processor() ? gc_.workers.count() : 0;
+  return time_to_allow(work, workers, capacity_, rate);
 }
 
 void Regulator::fit_capacity(Bytes retained, Bytes consumed) {
@@ -267,7 +284,8 @@ void Regulator::replan() {
   copy_room_ = std::max(least, copy_room(wanted_live_, capacity_ - live_, gc_.settings));
   nursery_.fit(capacity_ - gc_.regions.usage().old - least);
   const Bytes survivors = allocating_old_ ? Bytes{} : nursery_.survivors_of(nursery_.plan().size);
-  gc_.regions.set_reserve(std::clamp(room_to_copy(survivors, gc_.settings), least, reserve_limit_));
+  gc_.regions.set_reserve(
+      std::clamp(room_to_copy(survivors, {}, gc_.settings), least, reserve_limit_));
   next_look_.store(0, std::memory_order_relaxed);
 }
 
@@ -275,10 +293,13 @@ Bytes Regulator::tlab_capacity() const {
   return allocating_old_ ? gc_.regions.available() : nursery_.plan().size;
 }
 
-// Until a major cycle flips, young cycles can still give the young generation back.
+// Until a major cycle flips, young cycles can still give the young generation back; but what is set
+// aside for its copies must still be there when it does.
 Bytes Regulator::runway(const Cycle& cycle) const {
-  const bool marking = !of_young(cycle.record.kind) && cycle.phase != Phase::kEvacuate;
-  return gc_.regions.available() + (marking ? gc_.regions.usage().young : Bytes{});
+  if (of_young(cycle.record.kind) || cycle.phase == Phase::kEvacuate) {
+    return gc_.regions.available();
+  }
+  return gc_.regions.free() + gc_.regions.usage().young - cycle.set_aside;
 }
 
 }  // namespace heapling::core

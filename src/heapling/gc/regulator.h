@@ -50,10 +50,15 @@ class Regulator {
  private:
   // A policy, and what it has been told.
   struct Watch {
+    BytesPerSecond rate() const {
+      return policy->outlook().average_rate.value_or(BytesPerSecond{});
+    }
+
     std::unique_ptr<Policy> policy;
     bool running = false;
     Bytes allocated_at_start{};
-    Seconds last_work{};
+    Seconds marking_work{};  // in the last cycle that did each
+    Seconds evacuation_work{};
     bool abbreviated = false;  // the last cycle
   };
 
@@ -63,6 +68,7 @@ class Regulator {
   Observation observe(CycleKind kind) const;
   Watch& watch_of(CycleKind kind);
   void fit_capacity(Bytes retained, Bytes consumed);
+  Seconds time_for(Seconds work, BytesPerSecond rate, bool major) const;
   void replan();
 
   Collector& gc_;

@@ -17,9 +17,11 @@ constexpr Bytes least_reserve(const Settings& settings) {
   return percent_of(settings.max_size, settings.tuning.evac_reserve_percent);
 }
 
-// Buffers leave gaps, and each destination leaves a region part empty.
-constexpr Bytes room_to_copy(Bytes live, const Settings& settings) {
-  return scaled(live, settings.tuning.evac_waste) + settings.region_size;
+// Young survivors are a guess, so they get a margin. Old live bytes have been counted, and need
+// room only for the gaps in buffers. Each destination leaves a region part empty.
+constexpr Bytes room_to_copy(Bytes survivors, Bytes old_live, const Settings& settings) {
+  return scaled(survivors, settings.tuning.evac_waste) + old_live + old_live / 32 +
+         settings.region_size;
 }
 
 // The live bytes whose copying makes a major cycle free the most for its work. Marking and walking
@@ -43,10 +45,12 @@ constexpr Bytes copy_room(Bytes wanted_live, Bytes spare, const Settings& settin
   return std::min(scaled(wanted_live, settings.tuning.evac_waste), spare / 3);
 }
 
-// The old live bytes that a major cycle may choose. Mutators keep a third of what is free, since
-// no young cycle can run until it ends.
-constexpr Bytes copy_budget(Bytes free, Bytes young_survivors, const Tuning& tuning) {
-  return scaled(free * 2 / 3, 1 / tuning.evac_waste) - young_survivors;
+// The old live bytes that a major cycle may choose. No young cycle can run until it ends, so
+// mutators keep what they would allocate `meanwhile`, from an eighth to a half of what is free.
+constexpr Bytes copy_budget(Bytes free, Bytes survivors, Bytes meanwhile,
+                            const Settings& settings) {
+  const Bytes room = free - std::clamp(meanwhile, free / 8, free / 2);
+  return (room - room_to_copy(survivors, {}, settings)) * 32 / 33;
 }
 
 }  // namespace heapling
