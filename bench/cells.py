@@ -22,10 +22,13 @@ WORKLOADS = {
     "trees": Workload(21, 80, 101e6, min_size=5),
     "cache": Workload(400_000, 30_000, 115e6),
     "splay": Workload(60_000, 30_000, 70e6),
+    "trie": Workload(1_000_000, 30_000, 21e6),
+    "queue": Workload(100_000, 30_000, 28e6),
 }
 
 GROUPS = {
-    "throughput": list(WORKLOADS),
+    "throughput": ["tenure", "churn", "trees", "cache", "splay"],
+    "untuned": ["trie", "queue"],  # written after the tuning, and ported only to Java
     "latency": ["cache@4000", "splay@4000", "tenure:1@2000"],
 }
 

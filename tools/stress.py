@@ -37,6 +37,8 @@ WORKLOADS = {
     "trees": (13, 400),
     "cache": (2000, 640),
     "splay": (400, 440),
+    "trie": (4000, 400),
+    "queue": (1000, 300),
 }
 HANG_SECONDS = 120
 

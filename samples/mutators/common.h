@@ -1,4 +1,4 @@
-// common.h: what the benchmark's five mutators share. bench/Workloads.java defines them all.
+// common.h: what the benchmark's mutators share. bench/Workloads.java defines them all.
 #pragma once
 
 #include <heapling/heapling.h>

@@ -12,11 +12,13 @@ heapling::Program churn();
 heapling::Program trees();
 heapling::Program cache();
 heapling::Program splay();
+heapling::Program trie();
+heapling::Program queue();
 heapling::Program shuffle();
 heapling::Program spike();
 
 inline std::vector<heapling::Program> all() {
-  return {tenure(), churn(), trees(), cache(), splay(), shuffle(), spike()};
+  return {tenure(), churn(), trees(), cache(), splay(), trie(), queue(), shuffle(), spike()};
 }
 
 }  // namespace samples

@@ -6,7 +6,7 @@
 namespace heapling::core {
 
 void RegulatorThread::start() {
-  thread_ = gc_.scheduler.start("gc-regulator", Scheduler::Role::kBackground, [this] { run(); });
+  thread_ = gc_.scheduler.start("gc-regulator", [this] { run(); });
 }
 
 void RegulatorThread::stop() {

@@ -24,7 +24,7 @@ void Workers::start() {
   tracers_.resize(fixed != 0 ? fixed : default_workers(gc_.host));
   for (Tracer& tracer : tracers_) {
     threads_.push_back(gc_.scheduler.start("gc-worker-" + std::to_string(threads_.size() + 1),
-                                           Scheduler::Role::kBackground,
+
                                            [this, &tracer] { run(tracer); }));
   }
 }

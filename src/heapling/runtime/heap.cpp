@@ -40,8 +40,7 @@ Thread Heap::spawn(std::string name, std::function<void(Mutator&)> body) {
       failure = std::current_exception();
     }
   };
-  thread.task_ =
-      collector_->scheduler.start(name, core::Scheduler::Role::kMutator, std::move(life));
+  thread.task_ = collector_->scheduler.start(name, std::move(life));
   return thread;
 }
 

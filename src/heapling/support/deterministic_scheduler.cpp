@@ -24,8 +24,7 @@ class DeterministicScheduler final : public Scheduler {
   explicit DeterministicScheduler(std::uint64_t schedule)
       : Scheduler(true), random_(schedule), slice_bits_(2 + below(9)) {}
 
-  std::unique_ptr<Task> start(const std::string& /*name*/, Role /*role*/,
-                              std::function<void()> body) override {
+  std::unique_ptr<Task> start(const std::string& /*name*/, std::function<void()> body) override {
     auto task = std::make_unique<FiberTask>(*this, std::move(body));
     threads_.push_back(&task->thread);
     return task;

@@ -15,18 +15,13 @@ class OsScheduler final : public Scheduler {
  public:
   OsScheduler() : Scheduler(false) {}
 
-  std::unique_ptr<Task> start(const std::string& name, Role role,
-                              std::function<void()> body) override {
+  std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) override {
     constexpr std::size_t kLongestKernelName = 15;
     auto task = std::make_unique<OsTask>();
-    task->thread =
-        std::jthread{[name = name.substr(0, kLongestKernelName), role, run = std::move(body)] {
-          pthread_setname_np(pthread_self(), name.c_str());
-          const sched_param no_priority{};
-          if (role == Role::kBackground)
-            pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
-          run();
-        }};
+    task->thread = std::jthread{[name = name.substr(0, kLongestKernelName), run = std::move(body)] {
+      pthread_setname_np(pthread_self(), name.c_str());
+      run();
+    }};
     return task;
   }
 

@@ -37,10 +37,7 @@ class Scheduler {
 
   virtual ~Scheduler() = default;
 
-  // A background thread does not take a running thread's processor just because it has been woken.
-  enum class Role : std::uint8_t { kMutator, kBackground };
-  virtual std::unique_ptr<Task> start(const std::string& name, Role role,
-                                      std::function<void()> body) = 0;
+  virtual std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) = 0;
   virtual Seconds now() = 0;
   // Takes a mutex that has just been found held.
   virtual void acquire(std::mutex& mutex) = 0;
