@@ -23,10 +23,18 @@ template <class Bits>
 template <class Bits>
 void store_slowly(Slot<Bits> slot, Object overwritten, Object stored);
 
+[[gnu::always_inline]] inline bool loads_need_barrier() {
+  return address_space.evacuating.load(std::memory_order_relaxed) != 0;
+}
+template <class Bits>
+[[gnu::always_inline]] inline bool stores_need_barrier(Slot<Bits> slot) {
+  return (slot.state() & (state::kGuarded | state::kWatched)) != 0;
+}
+
 template <class Bits>
 [[gnu::always_inline]] inline Bits load(Slot<Bits> slot) {
   const Bits bits = slot.load();
-  if (address_space.evacuating.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+  if (loads_need_barrier()) [[unlikely]] {
     if ((slot.decode(bits).state() & (state::kCollectionSet | state::kWatched)) != 0) {
       return load_slowly(slot, bits);
     }
@@ -36,7 +44,7 @@ template <class Bits>
 
 template <class Bits>
 [[gnu::always_inline]] inline void before_store(Slot<Bits> slot, Bits bits) {
-  if ((slot.state() & (state::kGuarded | state::kWatched)) == 0) [[likely]]
+  if (!stores_need_barrier(slot)) [[likely]]
     return;
   const Object overwritten = slot.target();
   const Object stored = slot.decode(bits);

@@ -96,50 +96,6 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
   return report(allocation);
 }
 
-void Mutator::for_each_chunk(const Elements& range, bool backwards,
-                             const std::function<void(std::size_t, std::size_t)>& visit) {
-  constexpr std::size_t kChunkBytes = std::size_t{32} << 10U;
-  const std::size_t length = range.array ? range.array.payload_size() / range.size : 0;
-  if (range.first > length || range.count > length - range.first) {
-    core::fail_index(std::max(range.first, length), length);
-  }
-  const std::size_t chunk = std::max<std::size_t>(1, kChunkBytes / range.size);
-  for (std::size_t done = 0; done < range.count; done += chunk) {
-    const std::size_t count = std::min(chunk, range.count - done);
-    poll();
-    visit(backwards ? range.count - done - count : done, count);
-  }
-  state_.begin_stretch();
-}
-
-void Mutator::copy_elements(const Elements& from, const Elements& to) {
-  const std::size_t length = from.array ? from.array.payload_size() / from.size : 0;
-  if (from.first > length || from.count > length - from.first) {
-    core::fail_index(std::max(from.first, length), length);
-  }
-  const Root<Any> source{*this, Ref<Any>{from.array}};
-  const Root<Any> target{*this, Ref<Any>{to.array}};
-  const bool backwards = from.array == to.array && to.first > from.first;
-  for_each_chunk(to, backwards, [&](std::size_t first, std::size_t count) {
-    std::byte* read = source.object().payload() + ((from.first + first) * from.size);
-    std::byte* write = target.object().payload() + ((to.first + first) * to.size);
-    const auto copy_slots = [&]<class Bits>(Bits* in, Bits* out) {
-      for (std::size_t n = 0; n < count; ++n) {
-        const std::size_t i = backwards ? count - 1 - n : n;
-        core::store(core::Slot<Bits>{out + i}, core::load(core::Slot<Bits>{in + i}));
-      }
-    };
-    const core::Shape shape = source.object().header().shape();
-    if (shape == core::Shape::kReferences) {
-      copy_slots(reinterpret_cast<std::uint32_t*>(read), reinterpret_cast<std::uint32_t*>(write));
-    } else if (shape == core::Shape::kValues) {
-      copy_slots(reinterpret_cast<std::uint64_t*>(read), reinterpret_cast<std::uint64_t*>(write));
-    } else {
-      std::memmove(write, read, count * from.size);
-    }
-  });
-}
-
 void Mutator::poll_slowly() {
   // Blocked, it has arrived already.
   if (!state_.in_blocking_scope) state_.collector.mutators.poll(state_);

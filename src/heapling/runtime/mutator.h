@@ -181,6 +181,8 @@ class Mutator {
     Heap& heap;
   };
   struct Elements {
+    void check() const;
+
     core::Object array;
     std::size_t first;
     std::size_t count;
