@@ -62,7 +62,7 @@ def collector_options(draw: random.Random) -> list[str]:
         "assists=false": 0.1,
         f"assist-slice={draw.choice([1, 5, 20])}us": 0.5,
         f"tlab-size={draw.choice(['none', '2k'])}": 0.2,
-        f"sample-interval={draw.choice(['1k', '16k'])}": 0.1,
+        f"sample-interval={draw.choice(['1k', '16k'])}": 0.01,
         "immediate-threshold=100": 0.5,
         f"min-tenuring-age={draw.choice([2, 4])}": 0.3,
         f"nursery={draw.choice(['32k', '64k'])}": 0.4 if mode == "generational" else 0,
