@@ -37,6 +37,10 @@ heapling_embed_page(heapling_report)
 set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")
 
+# gdb calls a function only if it knows its parameters, which line tables do not tell.
+set_source_files_properties(src/heapling/runtime/debugger.cpp PROPERTIES
+  COMPILE_OPTIONS -g2 SKIP_UNITY_BUILD_INCLUSION ON)
+
 # The sanitizers cannot see into mimalloc.
 if(NOT HEAPLING_SANITIZE)
   target_compile_definitions(heapling_support PRIVATE HEAPLING_MIMALLOC)

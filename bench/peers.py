@@ -47,6 +47,14 @@ def conda_tool(folder: str, package: str, program: str) -> Path:
     return path
 
 
+def jdk_tool(program: str) -> Path:
+    return conda_tool("jdk", "openjdk=25", program)
+
+
+def go_tool() -> Path:
+    return conda_tool("go", "go-nocgo=1.26", "go")
+
+
 def build(product: Path, *command: str | Path) -> None:
     ports = [path for path in SOURCES.iterdir() if path.suffix in (".java", ".go", ".cpp", ".h")]
     if not product.exists() or product.stat().st_mtime < max(p.stat().st_mtime for p in ports):
@@ -70,7 +78,7 @@ def heapling(program: Path, options: list[str]) -> Command:
 
 
 def java(*collector: str) -> Command:
-    launcher = conda_tool("jdk", "openjdk=25", "java")
+    launcher = jdk_tool("java")
     javac = launcher.with_name("javac")
     build(BUILT / "Workloads.class", javac, *UNSAFE, "-d", BUILT, SOURCES / "Workloads.java")
     return lambda cell: [
@@ -81,7 +89,7 @@ def java(*collector: str) -> Command:
 
 
 def go() -> Command:
-    compiler, program = conda_tool("go", "go-nocgo=1.26", "go"), BUILT / "go"
+    compiler, program = go_tool(), BUILT / "go"
     build(
         program, "env", "CGO_ENABLED=0", compiler, "build", "-o", program, SOURCES / "workloads.go"
     )

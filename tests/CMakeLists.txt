@@ -62,6 +62,13 @@ if(NOT HEAPLING_CHECKED AND NOT HEAPLING_SANITIZE)
   target_compile_definitions(test_lab PRIVATE $<$<NOT:$<CONFIG:Debug>>:HEAPLING_FULL_SIZE_TESTS>)
 endif()
 
+add_test(NAME "samples: recordings" COMMAND recordings)
+add_test(NAME "samples: locate" COMMAND locate)
+set_tests_properties("samples: recordings" PROPERTIES LABELS samples
+  PASS_REGULAR_EXPRESSION "alone: 0 events.*1/ns: 100 events.*beside it: 100 events")
+set_tests_properties("samples: locate" PROPERTIES LABELS samples
+  PASS_REGULAR_EXPRESSION "old region.*forwarded to.*free region.*humongous.*why alive: global")
+
 add_subdirectory(host)
 
 # Under a sanitizer a schedule takes ten times as long, and real threads are what it is there for.

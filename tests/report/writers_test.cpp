@@ -64,7 +64,7 @@ TEST_CASE("JFR numbers and records are encoded as the JDK reads them") {
   }
 }
 
-TEST_CASE("a long recording is streamed as whole chunks that share no keys") {
+TEST_CASE("a long recording is streamed as whole chunks, in which a key has one meaning") {
   const Scratch scratch;
   JfrWriter writer(scratch.path("a.jfr"));
   writer.begin({});
@@ -107,7 +107,7 @@ TEST_CASE("a long recording is streamed as whole chunks that share no keys") {
     REQUIRE(in.at == end);
   }
   CHECK(chunks == 3);
-  CHECK(class_keys.size() == chunks);
+  CHECK(class_keys.size() == 1);
   CHECK(stack_keys.size() == kEvents);
   CHECK(weight == kEvents * 1024);
 }

@@ -216,3 +216,22 @@ TEST_CASE("the graph holds each reachable object once, even while they are being
     } while (steps.step());
   });
 }
+
+TEST_CASE("the verifier says where the reference and the object are, and what keeps them") {
+  Settings settings = verified();
+  settings.broken_barrier = Barrier::kRemembered;
+  const auto forget_a_slot = [](Heap&, Mutator& m, Stepper& steps) {
+    const Root old{m, m.make<Pair>()};
+    steps.start(CycleKind::kFull);
+    steps.finish();
+    const Ref young = m.make<Node>();
+    old->first = young;
+    steps.start(CycleKind::kYoung);
+    steps.finish();
+  };
+  CHECK_THROWS_WITH(
+      stepping(forget_a_slot, settings),
+      ContainsSubstring("Pair.first at offset 8 of 24 bytes, in old region") &&
+          ContainsSubstring("Node at offset 0 of 24 bytes, in young region") &&
+          ContainsSubstring("local handle of thread main -> Pair.first -> test::Node"));
+}

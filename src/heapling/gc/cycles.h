@@ -38,6 +38,7 @@ class Cycles final : public Safepoint::Client {
   Cycle& major() { return major_; }
   Cycle& evacuating() { return *evacuating_; }  // or else the last that did
   Ledger& ledger() { return ledger_; }
+  const Tracer& pause_tracer() const { return tracer_; }
   void collect_buffers(Tracer& tracer);
 
   // While stepping, a cycle crosses an edge only when allowed to, or when a thread needs memory.

@@ -87,11 +87,10 @@ void Driver::run_share(Mutator& m, unsigned index) {
   }
   // Nobody lets go of its data, or walks it, while another is still being timed.
   if (!ended_.arrive_and_wait(m)) return;
+  inspect_once();
+  if (!ended_.arrive_and_wait(m)) return;
   const std::uint64_t checksum = workload->finish();
   lane.checksum += checksum;
-  if (!ended_.arrive_and_wait(m)) return;
-  inspect_once();
-  ended_.arrive_and_wait(m);
 }
 
 void Driver::inspect_once() {

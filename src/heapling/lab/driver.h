@@ -21,7 +21,7 @@ namespace heapling {
 
 class Driver {
  public:
-  // `inspect` runs once all shares have finished, or one is out of memory, before they let go.
+  // `inspect` runs after the last request, or when one is out of memory, before shares let go.
   Driver(Heap& heap, const Experiment& experiment, std::function<void()> inspect);
 
   // Returns the checksum. If a share fails the others stop, and the first exception is rethrown.

@@ -22,7 +22,7 @@ class Output {
   // Before any share starts, and after all have ended. The calling thread is not attached.
   virtual void begin(Heap& /*heap*/) {}
   virtual void end(Heap& /*heap*/) {}
-  // Once between those two, as late as the shares' data is still there to look at.
+  // Once between those two, after the last request, while the shares still hold their data.
   virtual void inspect(Heap& /*heap*/) {}
   virtual void commit(const RunResult& result) = 0;  // throws OutputError
 };

@@ -95,11 +95,9 @@ RunResult run_experiment(const Experiment& experiment,
     heap.add_listener(result.cycles);
     heap.add_listener(gauge);
     for (const auto& output : outputs) output->begin(heap);
+    const bool sampling = result.settings.sample_interval.has_value();
     Driver driver{heap, experiment, [&] {
-                    if (result.settings.sample_interval) {
-                      result.profile = heap.profile(Liveness::kReachable);
-                      result.types = result.profile.by_type();
-                    }
+                    if (sampling) heap.profile(Liveness::kReachable);
                     for (const auto& output : outputs) output->inspect(heap);
                   }};
     {
@@ -112,6 +110,9 @@ RunResult run_experiment(const Experiment& experiment,
     }
     result.statistics = heap.statistics();
     result.max_rss = peak_resident_size();
+    // What was live before the shares took their data apart, and what they allocated to the end.
+    if (sampling) result.profile = heap.profile(Liveness::kAsBefore);
+    result.types = result.profile.by_type();
     for (const auto& output : outputs) output->end(heap);
   }
   return result;

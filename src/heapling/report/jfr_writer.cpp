@@ -33,7 +33,7 @@ std::string jvm_name(std::string_view type) {
   std::string dimensions;
   for (; type.ends_with("[]"); type.remove_suffix(2)) dimensions += '[';
   if (dimensions.empty()) return std::string(type);
-  return dimensions + (type == "byte" ? "B" : "L" + std::string(type) + ";");
+  return type == "byte" ? dimensions + 'B' : dimensions.append("L").append(type) + ';';
 }
 
 }  // namespace
@@ -57,6 +57,11 @@ void JfrWriter::commit() {
   file_.commit();
 }
 
+std::uint32_t JfrWriter::thread_key(std::uint32_t thread, const std::string& name) {
+  threads_.try_emplace(thread, name);
+  return thread;
+}
+
 // Also stretches the chunk over the event.
 std::uint64_t JfrWriter::ticks(Seconds start, Seconds duration) {
   chunk_end_ = std::max(chunk_end_, start + duration);
@@ -66,7 +71,7 @@ std::uint64_t JfrWriter::ticks(Seconds start, Seconds duration) {
 void JfrWriter::put(const AllocationEvent& event) {
   const bool has_stack = !event.stack.return_addresses.empty() || !event.stack.supplied.empty();
   Buffer common;
-  common.put(ticks(event.time), threads_({event.thread, event.thread_name}),
+  common.put(ticks(event.time), thread_key(event.thread, event.thread_name),
              has_stack ? stacks_(event.stack) : kNull, classes_(jvm_name(event.type)));
   if (event.kind == EventType::kAllocationSample) {
     events_.put_record(jfr::kAllocationSample, common, event.weight.count);
@@ -80,7 +85,7 @@ void JfrWriter::put(const AllocationEvent& event) {
 void JfrWriter::put(const CollectionEvent& event) {
   Buffer when;
   when.put(ticks(event.start, event.duration), nanoseconds(event.duration));
-  events_.put_record(jfr::kCollection, when, threads_({kCollectorThread, "collector"}), event.cycle,
+  events_.put_record(jfr::kCollection, when, thread_key(kCollectorThread, "collector"), event.cycle,
                      event.degenerated ? "degenerated" : name_of(event.kind), name_of(event.cause),
                      nanoseconds(event.sum_of_pauses), nanoseconds(event.longest_pause));
   if (event.kind == CycleKind::kYoung || event.kind == CycleKind::kPromotion) {
@@ -93,7 +98,7 @@ void JfrWriter::put(const CollectionEvent& event) {
 void JfrWriter::put(const PhaseEnded& event) {
   events_.put_record(is_pause(event.phase) ? jfr::kPause : jfr::kConcurrent,
                      ticks(event.start, event.duration), nanoseconds(event.duration),
-                     threads_({kCollectorThread, "collector"}), event.cycle, name_of(event.phase));
+                     thread_key(kCollectorThread, "collector"), event.cycle, name_of(event.phase));
 }
 
 void JfrWriter::put(const HeapSummaryEvent& event) {
@@ -110,18 +115,19 @@ Buffer JfrWriter::take_pools() {
   Buffer pools;
   pools.put(jfr::kFrameType, 1U, kOnlyFrameType, std::string_view("Native"));
   unsigned count = 1;
-  const auto pool = [&](jfr::TypeId type, auto& numbering, auto put_fields) {
-    if (numbering.entries().empty()) return;  // the JDK's reader fails on an empty pool
-    Buffer out;
-    out.put(type, numbering.entries().size());
-    for (const auto& [value, key] : numbering.entries()) put_fields(out.put(key), value);
-    numbering.clear();
-    pools = out.put(pools);
+  const auto add_pool = [&](jfr::TypeId type, std::size_t size, const Buffer& entries) {
+    if (size == 0) return;  // the JDK's reader fails on an empty pool
+    pools = Buffer{}.put(type, size, entries, pools);
     ++count;
   };
-  pool(jfr::kThread, threads_, [](Buffer& out, const auto& thread) {
-    out.put(thread.second, thread.first, thread.second, thread.first, kNull, false);
-  });
+  const auto pool = [&](jfr::TypeId type, const auto& numbering, auto put_fields) {
+    Buffer entries;
+    for (const auto& [value, key] : numbering.entries()) put_fields(entries.put(key), value);
+    add_pool(type, numbering.entries().size(), entries);
+  };
+  Buffer threads;
+  for (const auto& [id, name] : threads_) threads.put(id, name, id, name, id, kNull, false);
+  add_pool(jfr::kThread, threads_.size(), threads);
   pool(jfr::kStackTrace, stacks_, [&](Buffer& out, const CallStack& stack) {
     const std::vector<StackFrame> frames = symbolizer_.frames_of(stack);
     out.put(stack.truncated, frames.size());
@@ -137,6 +143,8 @@ Buffer JfrWriter::take_pools() {
   pool(jfr::kClass, classes_,
        [&](Buffer& out, const std::string& name) { out.put(kNull, symbols_(name), 0U, false); });
   pool(jfr::kSymbol, symbols_, [](Buffer& out, const std::string& text) { out.put(text); });
+  threads_.clear();
+  stacks_.clear();
   return Buffer{}.put(count, pools);
 }
 

@@ -1,7 +1,9 @@
 // jfr_writer.h: a recording as a JDK Flight Recorder file, under the JDK's own event names.
 //
-// Invariant "a chunk at a time": only the current chunk and its tables are in memory, however
-// long the recording. Readers remember keys from one chunk to the next, so none is used twice.
+// Invariant "a chunk at a time": however long the recording, only the current chunk is in memory,
+// and the names of the program's types and functions.
+// Invariant "one key, one meaning": readers remember keys from chunk to chunk. They ignore a new
+// meaning for an old key, and count a thread or class with two keys as two.
 #pragma once
 
 #include <chrono>
@@ -28,6 +30,7 @@ class JfrWriter final : public RecordingSink {
   void put(const CollectionEvent& event);
   void put(const PhaseEnded& event);
   void put(const HeapSummaryEvent& event);
+  std::uint32_t thread_key(std::uint32_t thread, const std::string& name);
   std::uint64_t ticks(Seconds start, Seconds duration = {});
   jfr::Buffer take_pools();
   void end_chunk(bool last);
@@ -39,7 +42,7 @@ class JfrWriter final : public RecordingSink {
   Seconds chunk_end_{};
   jfr::Buffer events_;
   Symbolizer symbolizer_;
-  Numbering<std::pair<std::uint32_t, std::string>> threads_;
+  std::map<std::uint32_t, std::string> threads_;  // these two are of the current chunk
   Numbering<CallStack, std::unordered_map<CallStack, std::uint64_t, StackHash>> stacks_;
   Numbering<std::pair<std::string, std::string>> methods_;
   Numbering<std::string> classes_;

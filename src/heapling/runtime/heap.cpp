@@ -4,6 +4,7 @@
 
 #include "heapling/gc/collector.h"
 #include "heapling/runtime/carrier.h"
+#include "heapling/runtime/debugger.h"
 #include "heapling/runtime/handles.h"
 #include "heapling/runtime/story.h"
 

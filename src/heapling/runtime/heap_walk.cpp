@@ -55,10 +55,7 @@ class Search {
                name(stack != nullptr ? "local handle of " + owner_name(*stack) : "global handle"));
     });
     for (std::uint32_t from = 1; from < objects.size() && !(goal && number(goal) != 0); ++from) {
-      const bool is_array = objects[from].header().shape() != Shape::kFields;
-      std::uint32_t label = is_array ? 0 : graph.nodes[from].type + 1;
-      for_each_slot(objects[from],
-                    [&](auto slot) { add_edge(from, slot.target(), label++, is_array); });
+      for_each_slot(objects[from], [&](auto slot) { add_slot(from, slot); });
     }
   }
 
@@ -71,6 +68,18 @@ class Search {
   std::vector<Object> objects{Object{}};  // by node
 
  private:
+  template <class Bits>
+  void add_slot(std::uint32_t from, Slot<Bits> slot) {
+    const Header header = objects[from].header();
+    const auto offset = static_cast<std::uint32_t>(reinterpret_cast<std::byte*>(slot.address) -
+                                                   objects[from].payload());
+    if (header.shape() != Shape::kFields)
+      return add_edge(from, slot.target(), offset / sizeof(Bits), true);
+    const auto& fields = type_of(header.type()).fields;
+    const auto field = std::ranges::find(fields, offset, &FieldDescriptor::offset) - fields.begin();
+    add_edge(from, slot.target(), graph.nodes[from].type + 1 + static_cast<std::uint32_t>(field));
+  }
+
   void add_edge(std::uint32_t from, Object reference, std::uint32_t label, bool element = false) {
     const Object target = current_version(gc_, reference);
     if (!target) return;

@@ -16,15 +16,14 @@ namespace {
 
 using Range = std::span<const std::byte>;
 
-// Process-wide, like the code and the debugger that it serves.
-struct Registry {
+// Process-wide, as code is.
+struct CodeRegistry {
   std::mutex mutex;
-  std::set<const CodeRange*> code;
-  std::set<core::Collector*> heaps;
+  std::set<const CodeRange*> ranges;
 };
 
-Registry& registry() {
-  static auto* const kRegistry = new Registry;  // outlives heaps that are static objects
+CodeRegistry& code_registry() {
+  static auto* const kRegistry = new CodeRegistry;  // outlives ranges that are static objects
   return *kRegistry;
 }
 
@@ -43,13 +42,13 @@ CodeRange::CodeRange(Place range_kind, std::string range_name, Range range, Plac
     throw std::invalid_argument{
         "a CodeRange is kInterpreter or kCode, and its part kInstructions, kData or kReferences"};
   }
-  const std::scoped_lock guard{registry().mutex};
-  registry().code.insert(this);
+  const std::scoped_lock guard{code_registry().mutex};
+  code_registry().ranges.insert(this);
 }
 
 CodeRange::~CodeRange() {
-  const std::scoped_lock guard{registry().mutex};
-  registry().code.erase(this);
+  const std::scoped_lock guard{code_registry().mutex};
+  code_registry().ranges.erase(this);
 }
 
 std::string Location::text(bool verbose) const {
@@ -147,6 +146,8 @@ class Locator {
     gc_.for_each_tracer(
         [&](Tracer& tracer) { std::ranges::for_each(tracer.copy_buffers, add_hole); });
 
+    std::ranges::for_each(gc_.cycles.pause_tracer().copy_buffers, add_hole);
+
     for (Words at = region.begin, next = 0;; at = next) {
       const Object object{static_cast<Offset>(at)};
       const bool is_hole = holes.contains(at);
@@ -202,9 +203,9 @@ class Locator {
   }
 
   bool in_code() {
-    const std::scoped_lock guard{registry().mutex};
+    const std::scoped_lock guard{code_registry().mutex};
     const CodeRange* best = nullptr;
-    for (const CodeRange* range : registry().code) {
+    for (const CodeRange* range : code_registry().ranges) {
       if (!within(range->bytes)) continue;
       if (best == nullptr || range->bytes.size() < best->bytes.size()) best = range;
     }
@@ -250,21 +251,6 @@ class Locator {
   Location found_;
 };
 
-// Asks each heap until one knows. The others' threads are stopped, so it reads without the lock.
-void print_for_debugger(const void* address, bool with_path) {
-  std::string text = fmt::format("{}: unknown", address);
-  for (Collector* gc : registry().heaps) {
-    const Location location = locate(*gc, address);
-    if (location.is(Place::kUnknown)) continue;
-    text = location.text(true);
-    if (with_path && location.object) {
-      text += "\n" + shortest_path(*gc, {offset_of(location.object->address)}).text();
-    }
-    break;
-  }
-  fmt::print(stderr, "{}\n", text);
-}
-
 }  // namespace
 
 std::string address_text(Collector& gc, const void* address) {
@@ -276,19 +262,5 @@ std::string address_text(Collector& gc, const void* address) {
 
 Location locate(Collector& gc, const void* address) { return Locator{gc, address}.run(); }
 
-void set_debuggable(Collector& gc, bool debuggable) {
-  const std::scoped_lock guard{registry().mutex};
-  registry().heaps.erase(&gc);
-  if (debuggable) registry().heaps.insert(&gc);
-}
-
 }  // namespace core
 }  // namespace heapling
-
-[[gnu::used]] void heapling_locate(const void* address) {
-  heapling::core::print_for_debugger(address, false);
-}
-
-[[gnu::used]] void heapling_why_alive(const void* address) {
-  heapling::core::print_for_debugger(address, true);
-}

@@ -97,12 +97,6 @@ struct Collector;
 std::string address_text(Collector& gc, const void* address);
 // In a pause.
 Location locate(Collector& gc, const void* address);
-// Which heaps the two functions below look in.
-void set_debuggable(Collector& gc, bool debuggable);
 
 }  // namespace core
 }  // namespace heapling
-
-// For a debugger, which has stopped the world in its own way: they print to standard error.
-extern "C" void heapling_locate(const void* address);
-extern "C" void heapling_why_alive(const void* address);

@@ -139,6 +139,7 @@ void Sampling::set_interval(std::optional<Bytes> interval) {
 
 SiteTable Sampling::tally(Liveness liveness) {
   for (MutatorState* thread : gc_.safepoint.threads()) sites_.absorb(sampling_of(thread).exact);
+  if (liveness == Liveness::kAsBefore) return sites_;
   forget_dead();
   std::optional<Reachable> reachable;
   if (liveness == Liveness::kReachable && !watched_.empty()) reachable.emplace(gc_);

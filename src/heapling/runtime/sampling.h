@@ -26,6 +26,7 @@ using SampleListener = std::function<void(Mutator&, const HeapSample&, Ref<Any>)
 enum class Liveness : std::uint8_t {
   kUncollected,  // whatever no cycle has yet found dead
   kReachable,    // exactly what is reachable, at the price of tracing the heap in a pause
+  kAsBefore,     // what the last profile counted
 };
 
 // While it lives, the allocations of this thread or fiber carry the embedder's own stack.
