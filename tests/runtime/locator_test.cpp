@@ -104,6 +104,7 @@ TEST_CASE("handles and stacks are told apart, and free slots from held ones") {
     CHECK(heap.locate(slot).places == Places{kGlobalHandle, kFreeSpace});
     CHECK(heap.locate(weak.slot()).places == Places{kWeakHandle});
     CHECK(heap.locate(&local).is(kLocalHandle));
+    CHECK(heap.locate(plus(&local, sizeof(local) - 1)).is(kLocalHandle));
 
     const Location stack = heap.locate(__builtin_frame_address(0));
     CHECK(stack.places == Places{kThreadStack});
@@ -232,6 +233,6 @@ TEST_CASE("the verifier says where the reference and the object are, and what ke
   CHECK_THROWS_WITH(
       stepping(forget_a_slot, settings),
       ContainsSubstring("Pair.first at offset 8 of 24 bytes, in old region") &&
-          ContainsSubstring("Node at offset 0 of 24 bytes, in young region") &&
+          ContainsSubstring("Node at offset 0 of 24 bytes, in the used part") &&
           ContainsSubstring("local handle of thread main -> Pair.first -> test::Node"));
 }

@@ -9,6 +9,7 @@
 
 #include "heapling/gc/collector.h"
 #include "heapling/runtime/heap_walk.h"
+#include "heapling/runtime/root.h"
 #include "heapling/sampler/stack.h"
 
 namespace heapling {
@@ -85,10 +86,6 @@ class Locator {
            reinterpret_cast<std::uintptr_t>(start);
   }
   bool within(Range range) const { return offset_in(range.data()) < range.size(); }
-  template <class T>
-  bool within_one(const T& thing) const {
-    return offset_in(&thing) < sizeof(T);
-  }
 
   void say(Place place, const std::string& words) {
     found_.places.insert(place);
@@ -194,7 +191,7 @@ class Locator {
 
   bool in_types() {
     for (TypeId id = 0, count = type_count(); id < count; ++id) {
-      if (!within_one(type_of(id))) continue;
+      if (offset_in(&type_of(id)) >= sizeof(TypeDescriptor)) continue;
       found_.name = type_of(id).name;
       say(Place::kTypeDescriptor, "the descriptor of type " + found_.name);
       return true;
@@ -222,7 +219,9 @@ class Locator {
   bool in_stacks() {
     const RootStack* owner = nullptr;
     for_each_local_root(gc_, [&](const RootLink& link, const RootStack& stack) {
-      if (!within_one(link)) return;
+      // A Root ends with its link.
+      const auto* end = reinterpret_cast<const std::byte*>(&link + 1);
+      if (!within({end - sizeof(LocalHandle), end})) return;
       owner = &stack;
       say(Place::kLocalHandle, "a local handle of " + owner_name(stack));
     });
