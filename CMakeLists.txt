@@ -31,7 +31,8 @@ heapling_folder(heap USES heapling_support)
 heapling_folder(gc USES heapling_heap heapling_heuristics)
 heapling_folder(runtime USES heapling_gc heapling_sampler)
 heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohmann_json::nlohmann_json)
-heapling_folder(lab USES heapling_runtime heapling_report BUILD_ONLY CLI11::CLI11)
+heapling_folder(lab USES heapling_runtime heapling_report HIDES tomlplusplus::tomlplusplus
+                BUILD_ONLY CLI11::CLI11)
 
 heapling_embed_page(heapling_report)
 set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES

@@ -1,10 +1,23 @@
 # The heapling program. The folders here that have a CMakeLists.txt are projects of their own.
 file(GLOB mutators CONFIGURE_DEPENDS mutators/*.cpp)
 
+# The specs are compiled in, so that they run by name wherever the program is copied. They are
+# installed as files too, to be copied and changed.
+file(GLOB specs CONFIGURE_DEPENDS specs/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${specs})
+foreach(spec ${specs})
+  cmake_path(GET spec STEM name)
+  file(READ ${spec} text)
+  string(APPEND spec_texts "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT specs.inc CONTENT "@spec_texts@" @ONLY)
+install(FILES ${specs} DESTINATION ${CMAKE_INSTALL_DATADIR}/heapling/specs)
+
 # A library, so that a user's own policy can be tried on them.
 add_library(heapling_mutators STATIC ${mutators})
 heapling_configure(heapling_mutators)
 target_link_libraries(heapling_mutators PUBLIC heapling_lab)
+target_include_directories(heapling_mutators PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(heapling_mutators PROPERTIES EXPORT_NAME mutators)
 install(TARGETS heapling_mutators EXPORT Heapling)
 install(FILES mutators/mutators.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heapling/samples)

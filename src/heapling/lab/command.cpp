@@ -1,10 +1,12 @@
 #include "heapling/lab/command.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <iostream>
 #include <new>
+#include <numeric>
 #include <stdexcept>
 #include <system_error>
 
@@ -13,6 +15,36 @@
 #include "heapling/support/text.h"
 
 namespace heapling {
+namespace {
+
+// Levenshtein's, a row at a time.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j] ? 0 : 1);
+      diagonal = row[j + 1];
+      row[j + 1] = std::min({replaced, diagonal + 1, row[j] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string suggestion(std::string_view typed, const std::vector<std::string_view>& names) {
+  constexpr std::size_t kMostListed = 16;
+  const std::string word = lower_case(typed.substr(0, 256));
+  const auto distance = [&](std::string_view name) {
+    return edit_distance(word, lower_case(name));
+  };
+  const std::string_view nearest = std::ranges::min(names, {}, distance);
+  if (2 * distance(nearest) <= nearest.size()) return fmt::format("did you mean '{}'?", nearest);
+  if (names.size() > kMostListed) return fmt::format("the nearest is '{}'", nearest);
+  return fmt::format("the nearest is '{}', of {}", nearest, fmt::join(names, ", "));
+}
 
 void refuse(std::string_view option, std::string_view text, std::string_view range) {
   throw std::invalid_argument{fmt::format("{} cannot be '{}': it takes {}", option, text, range)};

@@ -43,17 +43,22 @@ struct Command {
 };
 
 Command run_command(const Catalog& catalog);
+Command sweep_command(const Catalog& catalog);
 Command simulate_command(const Catalog& catalog);
 Command list_command(const Catalog& catalog);
 
 inline std::vector<Command> commands(const Catalog& catalog) {
-  return {run_command(catalog), simulate_command(catalog), list_command(catalog)};
+  return {run_command(catalog), sweep_command(catalog), simulate_command(catalog),
+          list_command(catalog)};
 }
 
 // Throws std::invalid_argument: "--threads cannot be '0': it takes 1 to 4,096".
 [[noreturn]] void refuse(std::string_view option, std::string_view text, std::string_view range);
 std::uint64_t count_within(std::string_view option, std::string_view text, std::uint64_t least,
                            std::uint64_t most);
+
+// "did you mean 'size'?" if one of `names` is near, and otherwise what they are.
+std::string suggestion(std::string_view typed, const std::vector<std::string_view>& names);
 
 // Whether the system or the heap ran out of memory, addresses, threads or mappings.
 bool is_shortage(const std::exception& error);

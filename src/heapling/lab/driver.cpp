@@ -40,13 +40,15 @@ void Driver::guarded(Body body) noexcept {
 }
 
 std::uint64_t Driver::run() {
-  set_up_ = experiment_.program.start(heap_, work_);
+  program_ = experiment_.program.start(heap_, work_);
   std::vector<Thread> threads;
   threads.reserve(lanes_.size());
   guarded([&] {
     for (unsigned i = 0; i < lanes_.size(); ++i) {
-      threads.push_back(
-          heap_.spawn(fmt::format("mutator-{}", i + 1), [this, i](Mutator& m) { carry(m, i); }));
+      const auto& own_name = experiment_.program.thread_name;
+      const bool named = own_name && experiment_.fibers == 0;
+      threads.push_back(heap_.spawn(named ? own_name(i) : fmt::format("mutator-{}", i + 1),
+                                    [this, i](Mutator& m) { carry(m, i); }));
     }
   });
   for (Thread& thread : threads) guarded([&] { thread.join(); });
@@ -73,10 +75,10 @@ void Driver::run_share(Mutator& m, unsigned index) {
   if (failed_.load(std::memory_order_relaxed)) return;
   Lane& lane = lanes_[index % lanes_.size()];
   const std::unique_ptr<Workload> workload =
-      set_up_(m, {.index = index,
-                  .count = work_.shares,
-                  .size = work_.size,
-                  .seed = work_.seed + (index * kSeedStride)});
+      program_.set_up(m, {.index = index,
+                          .count = work_.shares,
+                          .size = work_.size,
+                          .seed = work_.seed + (index * kSeedStride)});
   try {
     serve(m, *workload, lane, false);
     if (!started_.arrive_and_wait(m)) return;
@@ -105,9 +107,17 @@ void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
   const double rate = experiment_.rate;
   const Seconds first = heap_.now();
   Seconds now = first;
-  for (std::uint64_t i = 0; i < requests && !stopping(); ++i) {
-    const Seconds due = rate == 0 ? now : first + Seconds{static_cast<double>(i) / rate};
-    if (std::max(now, due) >= deadline || (now < due && !wait_until(m, due))) break;
+  for (std::uint64_t i = 0; i < requests && !stopping();) {
+    const auto [due, step] =
+        rate == 0 ? workload.next(now) : Turn{first + Seconds{static_cast<double>(i) / rate}};
+    if (step == Turn::Step::kEnd || now >= deadline) break;
+    if (step == Turn::Step::kRequest && due >= deadline) break;
+    if (now < due && !wait_until(m, std::min(due, deadline))) break;
+    if (step == Turn::Step::kWait) {
+      now = lane.last_done = heap_.now();
+      continue;
+    }
+    ++i;
     workload.request();
     m.poll();
     now = heap_.now();
@@ -157,7 +167,7 @@ std::string Driver::progress() const {
   for (const Lane& lane : lanes_) served += lane.served.load(std::memory_order_relaxed);
   if (interrupted()) return "stopping";
   if (served == 0) return "setting up";
-  if (experiment_.duration) return counted(served, "request");
+  if (experiment_.duration || experiment_.program.paces_itself) return counted(served, "request");
   const std::uint64_t all =
       (experiment_.warm_up_requests() + experiment_.timed_requests()) * work_.shares;
   return fmt::format("{:.0f}% of {}", 100 * static_cast<double>(served) / static_cast<double>(all),

@@ -32,6 +32,7 @@ class Driver {
   // Of the timed requests, once run() has ended either way.
   TimeHistogram latency() const;
   Seconds elapsed() const;
+  Account account() const { return program_.account ? program_.account() : Account{}; }
   // For any thread to call while it runs.
   std::string progress() const;
 
@@ -57,7 +58,7 @@ class Driver {
   const Work work_;
   const std::function<void()> inspect_;
   std::atomic<bool> inspected_{false};  // only picks who does it, so relaxed
-  SetUp set_up_;
+  Started program_;
   std::vector<Lane> lanes_;
   Rendezvous started_;
   Rendezvous ended_;

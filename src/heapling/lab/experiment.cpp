@@ -88,8 +88,10 @@ double rate_from(std::string_view text) {
 }  // namespace
 
 Work Experiment::work() const {
-  return {
-      .shares = fibers != 0 ? fibers : threads, .size = size.value_or(program.size), .seed = seed};
+  return {.shares = fibers != 0 ? fibers : threads,
+          .size = size.value_or(program.size),
+          .seed = seed,
+          .until_stopped = duration.has_value()};
 }
 
 std::uint64_t Experiment::timed_requests() const {
@@ -97,7 +99,7 @@ std::uint64_t Experiment::timed_requests() const {
 }
 
 std::uint64_t Experiment::warm_up_requests() const {
-  return warm_up.value_or(duration ? 0 : timed_requests() / 2);
+  return warm_up.value_or(duration || program.paces_itself ? 0 : timed_requests() / 2);
 }
 
 Settings Experiment::resolved_settings() const {
@@ -105,6 +107,10 @@ Settings Experiment::resolved_settings() const {
     refuse("--size", std::to_string(work().size),
            fmt::format("{} to {} for {} ({})", grouped(program.min_size), grouped(program.max_size),
                        program.name, program.size_means));
+  }
+  if (program.paces_itself && (rate != 0 || warm_up_requests() != 0)) {
+    throw std::invalid_argument{fmt::format(
+        "{} takes neither --rate nor --warm-up: its phases set the pace", program.name)};
   }
   if (fibers != 0 && fibers < threads) {
     refuse("--fibers", std::to_string(fibers),
@@ -118,28 +124,40 @@ Settings Experiment::resolved_settings() const {
   return resolve(settings);
 }
 
-std::string Experiment::command_line() const {
-  std::vector<std::string> words{program_invocation_short_name, "run", program.name};
+std::vector<std::string> Experiment::arguments() const {
+  std::vector<std::string> words{"run", program.name};
   const auto add = [&words](bool given, const char* option, const auto& value) {
     if (given) words.insert(words.end(), {option, fmt::to_string(value)});
   };
-  add(threads != 1, "--threads", threads);
+  add(threads != program.threads, "--threads", threads);
   add(fibers != 0, "--fibers", fibers);
   add(requests.has_value(), "--requests", requests.value_or(0));
   add(warm_up.has_value(), "--warm-up", warm_up.value_or(0));
   add(duration.has_value(), "--duration", exact_text(duration.value_or(Seconds{})));
   add(size.has_value(), "--size", size.value_or(0));
   add(rate != 0, "--rate", rate);
-  add(seed != 1, "--seed", seed);
-  std::ranges::copy(heap.arguments(), std::back_inserter(words));
-  std::ranges::transform(words, words.begin(), shell_word);
-  return fmt::format("{}", fmt::join(words, " "));
+  add(seed != program.seed, "--seed", seed);
+  std::ranges::copy(heap.arguments(program.settings), std::back_inserter(words));
+  return words;
+}
+
+std::string Experiment::command_line() const { return shell_command(arguments()); }
+
+std::string shell_command(const std::vector<std::string>& arguments, const char* program) {
+  std::string command = shell_word(program);
+  for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
+  return command;
 }
 
 Options experiment_options(Experiment& experiment, const Catalog& catalog) {
   Options options{
       {"", "mutator", "NAME", "one of those in `list`, or a file of a kind shown there",
-       [&](const std::string& name) { experiment.program = find_program(catalog, name); }},
+       [&](const std::string& name) {
+         experiment.program = find_program(catalog, name);
+         experiment.threads = experiment.program.threads;
+         experiment.seed = experiment.program.seed;
+         experiment.heap.settings = experiment.program.settings;
+       }},
       count_option("--threads", "mutator threads, each with a share of its own (1)",
                    experiment.threads, 1, kMostThreads),
       count_option("--fibers", "make the shares N fibers, spread over the threads",

@@ -3,10 +3,12 @@
 // Invariant "replayable": command_line() gives a command that describes the same experiment.
 #pragma once
 
+#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "heapling/lab/command.h"
 #include "heapling/lab/heap_options.h"
@@ -35,9 +37,14 @@ struct Experiment {
   std::uint64_t warm_up_requests() const;
   // Throws std::invalid_argument unless the whole experiment makes sense.
   Settings resolved_settings() const;
-  // Quoted for a shell.
+  // From "run" on.
+  std::vector<std::string> arguments() const;
   std::string command_line() const;
 };
+
+// Quoted for a shell.
+std::string shell_command(const std::vector<std::string>& arguments,
+                          const char* program = program_invocation_short_name);
 
 // The mutator, the Work group and heap_options().
 Options experiment_options(Experiment& experiment, const Catalog& catalog);

@@ -70,15 +70,15 @@ PolicyFactory HeapChoice::policy_factory() const {
   return policy != nullptr ? policy->make : make_policy;
 }
 
-std::vector<std::string> HeapChoice::arguments() const {
+std::vector<std::string> HeapChoice::arguments(Settings so_far) const {
   std::vector<std::string> words;
-  Settings so_far;
   for (const Setting& setting : setting_table()) {
     const std::string text = setting.print(settings);
     if (text == setting.print(so_far)) continue;
     setting.set(so_far, text);
     const auto* shorthand = std::ranges::find(kShorthands, setting.name, &Shorthand::name);
-    if (shorthand == kShorthands.end()) {
+    // A flag can only turn its setting on.
+    if (shorthand == kShorthands.end() || (*shorthand->value == '\0' && text != "true")) {
       words.insert(words.end(), {"--set", fmt::format("{}={}", setting.name, text)});
       continue;
     }

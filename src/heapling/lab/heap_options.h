@@ -22,8 +22,8 @@ struct HeapChoice {
   void sample_for(std::string_view option);
   std::string heuristics() const;
   PolicyFactory policy_factory() const;
-  // The fewest arguments that make this choice again.
-  std::vector<std::string> arguments() const;
+  // The fewest arguments that make this choice again, starting from `so_far`.
+  std::vector<std::string> arguments(Settings so_far = {}) const;
 };
 
 // The groups Heap, TLABs, Sampling and Checking, with --set and HotSpot's -X flags.

@@ -19,6 +19,7 @@ std::string mutators(const Catalog& catalog) {
   std::vector<TableRow> rows;
   for (const Program& program : catalog.mutators) {
     rows.push_back({program.name, program.summary});
+    if (program.paces_itself) continue;
     rows.push_back({"", fmt::format("--size {} ({}), --requests {}", program.size,
                                     program.size_means, program.requests)});
   }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "heapling/lab/command.h"
+#include "heapling/lab/spec.h"
 #include "heapling/report/output_file.h"
 
 namespace heapling {
@@ -27,11 +28,14 @@ void declare(CLI::App& app, const Option& option) {
 }
 
 // CLI11 keeps each option's values apart, and a list of the turns in which they came.
+// Arguments go first, since a mutator brings defaults for the options to override.
 void take_in_order(const CLI::App& app, const Options& options) {
   std::vector<const CLI::Option*> declared = app.get_options();
   std::erase(declared, app.get_help_ptr());
   std::vector<std::size_t> taken(declared.size());
-  for (const CLI::Option* turn : app.parse_order()) {
+  std::vector<CLI::Option*> turns = app.parse_order();
+  std::ranges::stable_partition(turns, &CLI::Option::get_positional);
+  for (const CLI::Option* turn : turns) {
     const auto i = static_cast<std::size_t>(std::ranges::find(declared, turn) - declared.begin());
     options.at(i).take(turn->results().at(taken.at(i)++));
   }
@@ -72,7 +76,9 @@ int report(const std::exception& error, ExitStatus status) {
 
 int main(int argc, const char* const* argv, const Catalog& catalog) {
   try {
-    return static_cast<int>(dispatch(argc, argv, catalog));
+    Catalog whole = catalog;
+    whole.file_kinds.push_back({".toml", "a spec: threads, phases and sites", spec_program});
+    return static_cast<int>(dispatch(argc, argv, whole));
   } catch (const OutputError& error) {
     return report(error, ExitStatus::kUnwritable);
   } catch (const std::invalid_argument& error) {

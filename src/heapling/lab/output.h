@@ -41,14 +41,15 @@ OutputKind result_output();
 OutputKind report_output();
 OutputKind jfr_output();
 OutputKind pprof_output();
+OutputKind sites_output();
 OutputKind trace_output();
 OutputKind heap_snapshot_output();
 // Those that choose what --jfr records.
 Options recording_options(Experiment& experiment);
 
 inline std::vector<OutputKind> output_kinds() {
-  return {report_output(), result_output(), gc_log_output(), triggers_output(),
-          jfr_output(),    pprof_output(),  trace_output(),  heap_snapshot_output()};
+  return {report_output(), result_output(), gc_log_output(), triggers_output(),     jfr_output(),
+          pprof_output(),  sites_output(),  trace_output(),  heap_snapshot_output()};
 }
 
 }  // namespace heapling

@@ -74,6 +74,9 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
   }
   result.elapsed = driver.elapsed();
   result.latency = driver.latency();
+  Account account = driver.account();
+  result.notes.figures = std::move(account.figures);
+  result.counted = std::move(account.allocated);
 }
 
 }  // namespace

@@ -80,7 +80,8 @@ ExitStatus execute(RunRequest& request) {
   }
   experiment.resolved_settings();
   check_files(request);
-  if (experiment.recording && !request.files.contains("--jfr")) {
+  if (experiment.recording && !request.files.contains("--jfr") &&
+      !request.files.contains("--sites")) {
     throw std::invalid_argument{"--throttle and --tlab-events shape a recording: add --jfr FILE"};
   }
 

@@ -18,9 +18,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
+
+#include "heapling/report/run_notes.h"
+#include "heapling/support/settings.h"
 
 namespace heapling {
 
@@ -32,6 +37,7 @@ struct Work {
   unsigned shares = 1;
   std::uint64_t size = 0;  // of each share, in the program's own unit
   std::uint64_t seed = 1;
+  bool until_stopped = false;  // there is a --duration, so a program that would end starts again
 };
 
 struct Share {
@@ -39,6 +45,14 @@ struct Share {
   unsigned count = 1;  // of shares in the run
   std::uint64_t size = 0;
   std::uint64_t seed = 1;  // the run's for share 0, and far from it for each of the others
+};
+
+// What a share does next, and when by the heap's clock. A request's latency counts from then.
+struct Turn {
+  enum class Step : std::uint8_t { kRequest, kWait, kEnd };
+
+  Seconds due{};
+  Step step = Step::kRequest;
 };
 
 // One share of a run. Its constructor is the set-up, which is not timed.
@@ -49,6 +63,8 @@ class Workload {
   Workload& operator=(const Workload&) = delete;
   virtual ~Workload() = default;
 
+  // For a program that paces itself.
+  virtual Turn next(Seconds now) { return {now}; }
   // The unit of work whose rate and latency are measured.
   virtual void request() = 0;
   // Returns the share's checksum; the run's is their sum. Walk all that is still live here, so
@@ -58,6 +74,20 @@ class Workload {
 
 // Sets up one share. Every share of a run calls the same one, at the same time.
 using SetUp = std::function<std::unique_ptr<Workload>(Mutator&, const Share&)>;
+
+// What a program says of its own run.
+struct Account {
+  std::vector<Figure> figures{};             // what it achieved, beside what was asked
+  std::map<std::string, Bytes> allocated{};  // exactly, by type, if it counts that
+};
+
+struct Started {
+  Started(SetUp each = {}, std::function<Account()> after_all = {})
+      : set_up{std::move(each)}, account{std::move(after_all)} {}
+
+  SetUp set_up;
+  std::function<Account()> account;  // called once every share has been destroyed
+};
 
 struct Program {
   std::string name{};
@@ -69,7 +99,14 @@ struct Program {
   std::uint64_t requests = 1000;  // the default, for each share
   // Called once a run, on a thread that is not attached, before any share starts. What the result
   // holds is destroyed after the last share and before the heap.
-  std::function<SetUp(Heap&, const Work&)> start{};
+  std::function<Started(Heap&, const Work&)> start{};
+
+  bool paces_itself = false;  // through Workload::next(), so it takes no --rate or --warm-up
+  // Defaults, which options override.
+  unsigned threads = 1;
+  std::uint64_t seed = 1;
+  Settings settings{};
+  std::function<std::string(unsigned index)> thread_name{};
 };
 
 // A program whose shares are each a W(Mutator&, const Share&), and have nothing in common.

@@ -148,6 +148,12 @@ std::string result_json(const RunResult& result) {
   if (const auto interval = result.settings.sample_interval) {
     json["sampler"] = sampler_of(result, *interval);
   }
+  for (const Figure& figure : result.notes.figures) {
+    json["mutator"][figure.name] = {{"unit", figure.unit},
+                                    {"asked", figure.asked ? Json(*figure.asked) : Json()},
+                                    {"achieved", figure.value}};
+  }
+  for (const auto& [type, bytes] : result.counted) json["counted_bytes"][type] = bytes.count;
   json["settings"] = settings_of(result);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,7 +41,8 @@ struct RunResult {
   Statistics statistics{};
   CycleTally cycles{};
   Profile profile{};
-  std::vector<ProfileRow> types{};  // largest first; empty without sampling
+  std::vector<ProfileRow> types{};         // largest first; empty without sampling
+  std::map<std::string, Bytes> counted{};  // by type, if the mutator counts what it allocates
   Bytes max_rss{};
   RunNotes notes{};
 

@@ -66,6 +66,15 @@ Lines checksum(const RunResult& result) {
   return {fmt::format("{:016x}", *result.checksum)};
 }
 
+Lines achieved(const RunResult& result) {
+  std::vector<TableRow> rows{{"", "asked", "achieved"}};
+  for (const Figure& figure : result.notes.figures) {
+    rows.push_back({figure.label, figure.asked ? figure_text(*figure.asked, figure.unit) : "",
+                    figure_text(figure.value, figure.unit)});
+  }
+  return rows.size() == 1 ? Lines{} : table_lines(rows, "<>>");
+}
+
 Lines memory(const RunResult& result) {
   const Statistics& statistics = result.statistics;
   const Bytes allocated = statistics.total.allocated;
@@ -160,7 +169,9 @@ Lines samples(const RunResult& result) {
   Tally rest;
   for (const ProfileRow& type : result.types) {
     if (rows.size() <= kMostTypes) {
-      rows.push_back(estimate_row(type.type, type.allocated, type.exact_bytes));
+      const auto own = result.counted.find(type.type);
+      rows.push_back(estimate_row(type.type, type.allocated,
+                                  own == result.counted.end() ? type.exact_bytes : own->second));
     } else {
       rest += type;
     }
@@ -217,10 +228,10 @@ std::string section(std::string_view title, const Lines& lines) {
 std::string summary_text(const RunResult& result) {
   return heading(result) + section("Throughput", throughput(result)) +
          section("Latency", latency(result)) + section("Checksum", checksum(result)) +
-         section("Memory", memory(result)) + section("Cycles", cycles(result)) +
-         section("Forecasts", forecasts(result)) + section("Pauses", pauses(result)) +
-         section("Collector", collector(result)) + section("TLABs", tlabs(result)) +
-         section("Samples", samples(result)) +
+         section("Mutator", achieved(result)) + section("Memory", memory(result)) +
+         section("Cycles", cycles(result)) + section("Forecasts", forecasts(result)) +
+         section("Pauses", pauses(result)) + section("Collector", collector(result)) +
+         section("TLABs", tlabs(result)) + section("Samples", samples(result)) +
          section("Allocated", sites(result, &Tally::allocated)) +
          section("Still live", sites(result, &Tally::live));
 }

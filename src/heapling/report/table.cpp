@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "heapling/support/text.h"
 
 namespace heapling {
 
@@ -25,10 +28,25 @@ std::vector<std::string> table_lines(const std::vector<TableRow>& rows,
   return lines;
 }
 
+std::string csv_cell(std::string_view text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0;
+  if (!formula && text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string{text};
+  std::string quoted = formula ? "\"'" : "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
 std::string grouped(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string figure_text(double value, std::string_view unit) {
+  if (unit == "s") return rounded_text(Seconds{value});
+  if (unit.starts_with('B')) return rounded_text(to_bytes(value)).append(unit.substr(1));
+  if (unit == "%") return fmt::format("{:.2f}%", value);
+  return (value < 100 ? fmt::format("{:.3g}", value) : grouped(std::llround(value))).append(unit);
 }
 
 std::string by_frequency(const std::map<std::string_view, std::uint64_t>& counts) {

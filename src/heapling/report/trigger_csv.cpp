@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "heapling/report/table.h"
+
 namespace heapling {
 namespace {
 
@@ -13,15 +15,7 @@ std::string cell(unsigned count) { return std::to_string(count); }
 std::string cell(bool yes) { return yes ? "yes" : "no"; }
 std::string cell(double bytes) { return fmt::format("{:.3f}", bytes / as_double(1_MiB)); }
 std::string cell(BytesPerSecond rate) { return cell(rate.value); }
-
-// A user's rule may be called anything, and a spreadsheet must not take that for a formula.
-std::string cell(std::string_view text) {
-  const bool formula = text.find_first_of("=+-@\t\r") == 0;
-  if (!formula && text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string{text};
-  std::string quoted = formula ? "\"'" : "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
+std::string cell(std::string_view text) { return csv_cell(text); }
 
 template <class T>
 std::string cell(const std::optional<T>& figure) {

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "heapling/heap/type.h"
+#include "heapling/runtime/checks.h"
 
 namespace heapling {
 
@@ -31,6 +32,9 @@ constexpr std::tuple<Members...> fields(Members... members) {
 }
 
 namespace core {
+
+// Bigger objects skip the allocation fast path, whose arithmetic therefore cannot overflow.
+constexpr std::size_t kLargestFast = std::size_t{16} << 10U;
 
 template <class T>
 constexpr Shape kElementShape = Shape::kPlain;
@@ -119,6 +123,19 @@ class Type {
     const core::Header own = core::header_of<T>();
     header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload(),
                                own.slot_map());
+  }
+
+  // The same, followed by `extra` bytes of plain data for T's constructor to fill: a multiple of 8,
+  // and at most 16 KiB in all.
+  Type extended(std::size_t extra) const
+    requires(!core::kIsArray<T> && sizeof(T) <= core::kLargestFast)
+  {
+    if (extra % core::kWordSize != 0 || extra > core::kLargestFast - header_.payload()) {
+      core::fail_check("a type is extended by whole words, to at most 16 KiB");
+    }
+    Type longer = *this;
+    longer.header_.bits += std::uint64_t{extra} << 32U;
+    return longer;
   }
 
   core::Header header() const { return header_; }

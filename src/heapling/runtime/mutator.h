@@ -172,9 +172,6 @@ class Mutator {
  private:
   friend class Attachment;
 
-  // Bigger objects skip the fast path, whose arithmetic therefore cannot overflow.
-  static constexpr std::size_t kLargestFast = std::size_t{16} << 10U;
-
   struct State : core::MutatorCore {
     State(Mutator& mutator, Heap& owner);
     Mutator& self;
@@ -209,7 +206,7 @@ class Mutator {
         std::is_copy_constructible_v<T> || requires { T::fields; },
         "list this type's Fields in `static constexpr auto fields = heapling::fields()`");
     core::Object object;
-    if (core::kChecked || sizeof(T) > kLargestFast ||
+    if (core::kChecked || sizeof(T) > core::kLargestFast ||
         !state_.tlab.try_allocate(1 + (header.payload() / core::kWordSize), object)) [[unlikely]] {
       return construct_slowly<T>(header, std::move(arguments)...);
     }
@@ -251,7 +248,7 @@ class Mutator {
     static_assert(alignof(T) <= core::kWordSize, "objects are aligned to 8 bytes");
     const core::Header header{type.bits | (length * sizeof(T)) << 32U};
     core::Object object;
-    if (core::kChecked || length > kLargestFast / sizeof(T) ||
+    if (core::kChecked || length > core::kLargestFast / sizeof(T) ||
         !state_.tlab.try_allocate(header.words(), object)) [[unlikely]] {
       return Ref<Array<T>>{array_slowly(registered<Array<T>>(type), length, sizeof(T), clear)};
     }
