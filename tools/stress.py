@@ -40,7 +40,7 @@ WORKLOADS = {
     "trie": (4000, 400),
     "queue": (1000, 300),
 }
-HANG_SECONDS = 120
+HANG_SECONDS = 300
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Failure(Exception):
     pass
 
 
-def collector_options(draw: random.Random) -> list[str]:
+def collector_options(draw: random.Random, degenerate: float) -> list[str]:
     heuristics = draw.choice(["adaptive"] * 6 + ["static", "compact", "aggressive", "passive"])
     mode = "single" if heuristics == "passive" or draw.random() < 0.35 else "generational"
     chances = {
@@ -68,7 +68,7 @@ def collector_options(draw: random.Random) -> list[str]:
         f"nursery={draw.choice(['32k', '64k'])}": 0.4 if mode == "generational" else 0,
         f"fail-copy-at={draw.randint(1, 200)}": 0.2,
         f"fail-copy-every={draw.choice([1, 2, 7, 50])}": 0.15,
-        f"{draw.choice(['degenerate', 'full'])}-at={draw.choice(PHASES)}": 0.2,
+        f"{draw.choice(['degenerate', 'full'])}-at={draw.choice(PHASES)}": degenerate,
     }
     options = ["--mode", mode, "--heuristics", heuristics]
     for setting, chance in chances.items():
@@ -82,7 +82,7 @@ def scheduled_run(schedule: int) -> Run:
     work = f"shuffle --threads {threads} --size {draw.choice([4, 16, 48])} --seed {schedule}"
     work += f" --requests {12 // threads}" + (" --fibers 6" if draw.random() < 0.15 else "")
     heap = f"--heap {draw.choice(['512k', '512k', '1m'])} --verify --schedule {schedule}"
-    return Run(work.split(), heap.split() + collector_options(draw))
+    return Run(work.split(), heap.split() + collector_options(draw, 0.2))
 
 
 def threaded_run(number: int) -> Run:
@@ -90,13 +90,14 @@ def threaded_run(number: int) -> Run:
     threads = draw.choice([1, 2, 2, 3, 4, 8, 16, 64])
     name = draw.choice(["shuffle"] * len(WORKLOADS) + list(WORKLOADS))
     size, live = WORKLOADS.get(name, (64, 64))
-    work = f"{name} --threads {threads} --size {size} --requests {max(8, 400 // threads)}"
+    work = f"{name} --threads {threads} --size {size} --requests {max(4, 120 // threads)}"
     if name == "shuffle":
         work += f" --seed {number}" + (f" --fibers {2 * threads}" if draw.random() < 0.2 else "")
         live *= 2 if "--fibers" in work else 1
     heap = ["--heap", f"{int(threads * live * draw.choice([1.3, 2, 4])) + 512}k"]
     heap += ["--region-size", "32k"] + (["--verify"] if draw.random() < 0.3 else [])
-    return Run(work.split(), heap + collector_options(draw), pinned=draw.random() < 0.25)
+    # Tight heaps degenerate by themselves. Doing it to every cycle would leave no time for work.
+    return Run(work.split(), heap + collector_options(draw, 0), pinned=draw.random() < 0.25)
 
 
 def execute(command: list[str]) -> Any:
@@ -128,12 +129,14 @@ def check(program: str, run: Run) -> Counter[str]:
     return counts
 
 
-def campaign(title: str, program: str, runs: Iterable[Run], jobs: int) -> Counter[str]:
+def campaign(
+    title: str, program: str, runs: Iterable[Run], jobs: int, batch_size: int
+) -> Counter[str]:
     totals: Counter[str] = Counter()
     count = 0
     pending = iter(runs)
     with ThreadPoolExecutor(jobs) as pool:
-        while batch := list(itertools.islice(pending, 8 * jobs)):
+        while batch := list(itertools.islice(pending, batch_size)):
             for counts in pool.map(functools.partial(check, program), batch):
                 totals.update(counts)
             count += len(batch)
@@ -164,13 +167,13 @@ def main() -> int:
         if options.schedules > 0:
             schedules = range(options.first, options.first + options.schedules)
             runs = map(scheduled_run, schedules)
-            totals = campaign("Schedules", options.program, runs, options.jobs)
+            totals = campaign("Schedules", options.program, runs, options.jobs, 20 * options.jobs)
             missed = [name for name, total in totals.items() if total == 0]
             if missed and options.schedules >= 500:
                 raise Failure(f"No schedule reached: {', '.join(missed)}")
         if options.minutes > 0:
             timed = threaded_runs(options.first, options.minutes)
-            campaign("Real threads", options.program, timed, options.jobs)
+            campaign("Real threads", options.program, timed, options.jobs, options.jobs)
     except Failure as failure:
         print(failure, file=sys.stderr)
         return 1

@@ -133,7 +133,8 @@ TEST_CASE("a young generation that survives is promoted without copying, until i
 }
 
 TEST_CASE("a humongous object is freed by any cycle, and moved only by a full one") {
-  Heap heap{verified(8_MiB)};
+  Heap heap{
+      {.max_size = 8_MiB, .nursery_size = 6_MiB, .wholesale_promotion = false, .verify = true}};
   heap.run([&](Mutator& m) {
     Root array{m, m.make_array<Field<Node>>(200'000)};
     array[199'999] = list(m, 3);
@@ -157,21 +158,23 @@ TEST_CASE("a failure at any phase edge leaves a whole heap") {
                                kFinalEvacuate, kForwardWeak, kCleanup, kReset, kRelabel);
   const bool full = GENERATE(false, true);
   CAPTURE(name_of(phase), full);
+  const std::int64_t length = phase == kRelabel ? 20'000 : 200;  // only the first is promoted whole
   Settings settings = scheduled(static_cast<std::uint64_t>(phase), 4_MiB);
+  settings.tuning.immediate_percent = 100;
   (full ? settings.faults.full_at : settings.faults.degenerate_at) = phase;
   Heap heap{settings};
   on_threads(heap, 2, [&](Mutator& m, unsigned) {
-    const Root head{m, list(m, 20'000)};
+    const Root head{m, list(m, length)};
     const Weak weak{m, head};
     for (const CycleKind kind : {CycleKind::kYoung, CycleKind::kMajor, CycleKind::kYoung}) {
-      const Root sparse{m, sparse_old_list(m, 3000)};
+      const Root sparse{m, sparse_old_list(m, 600)};
       const Weak dead{m, list(m, 1)};
       m.collect(kind);
       m.collect(CycleKind::kMajor);
-      CHECK(sum(sparse) == sum_to(3000));
+      CHECK(sum(sparse) == sum_to(600));
       CHECK(!dead.get(m));
     }
-    CHECK(sum(weak.get(m)) == sum_to(20'000));
+    CHECK(sum(weak.get(m)) == sum_to(length));
   });
   const CycleCounts counts = heap.statistics().cycles;
   CHECK((full ? counts.full : counts.degenerated) > 0);

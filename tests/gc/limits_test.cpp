@@ -18,25 +18,27 @@ struct Kilobyte {
 
 TEST_CASE("out of memory comes late, soon, and leaves the heap usable") {
   const Mode mode = GENERATE(Mode::kGenerational, Mode::kSingle);
-  Heap heap{{.max_size = 64_MiB, .mode = mode}};
+  const Bytes limit = core::kAsan || core::kTsan ? 2_MiB : 64_MiB;
+  Heap heap{{.max_size = limit, .mode = mode}};
   heap.run([&](Mutator& m) {
     Root<Kilobyte> head{m};
     std::uint64_t full_before = 0;
     try {
       for (int i = 0;; ++i) {
-        if (i % 64 == 0) full_before = heap.statistics().cycles.full;
+        if (i % 16 == 0) full_before = heap.statistics().cycles.full;
         head = m.make<Kilobyte>(head);
       }
     } catch (const OutOfMemory& failure) {
       CHECK(failure.request == 1_KiB);
-      CHECK(failure.live >= 63_MiB);
-      CHECK(failure.limit == 64_MiB);
-      CHECK_THAT(failure.what(), ContainsSubstring("1024 bytes") && ContainsSubstring("67108864"));
+      CHECK(failure.live >= limit * 63 / 64);
+      CHECK(failure.limit == limit);
+      CHECK_THAT(failure.what(),
+                 ContainsSubstring("1024 bytes") && ContainsSubstring(std::to_string(limit.count)));
     }
     const std::uint64_t full = heap.statistics().cycles.full - full_before;
     CHECK((full >= 1 && full <= 3));
     head = nullptr;
-    for (int i = 0; i < 10'000; ++i) head = m.make<Kilobyte>(head);
+    for (int i = 0; i < 10'000; ++i) head = m.make<Kilobyte>(i % 1000 == 0 ? nullptr : head.get());
   });
 }
 

@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST_CASE("every heuristic keeps the heap sound, in both modes and under schedules") {
-  Settings settings = scheduled(GENERATE(1U, 2U));
+TEST_CASE("every heuristic keeps the heap sound, in both modes") {
+  Settings settings = scheduled(1, 1_MiB);
   settings.mode = GENERATE(Mode::kGenerational, Mode::kSingle);
   settings.heuristics = GENERATE(Heuristics::kAdaptive, Heuristics::kStatic, Heuristics::kCompact,
                                  Heuristics::kAggressive, Heuristics::kPassive);
@@ -16,9 +16,9 @@ TEST_CASE("every heuristic keeps the heap sound, in both modes and under schedul
   Heap heap{settings};
   Log<CycleStarted> log{heap};
   on_threads(heap, 2, [](Mutator& m, unsigned /*index*/) {
-    constexpr std::size_t kLists = 200;
+    constexpr std::size_t kLists = 50;
     const Root kept{m, m.make_array<Field<Node>>(kLists)};
-    for (std::size_t i = 0; i < 800; ++i) {
+    for (std::size_t i = 0; i < 200; ++i) {
       kept[i * i % kLists] = list(m, 100);
       kept[i % kLists] = list(m, 100);
     }

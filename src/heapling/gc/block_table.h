@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,7 +29,11 @@ class BlockTable {
       free_.pop_back();
       return entry;
     }
-    if (size_ % kBlockSize == 0) blocks_.push_back(std::make_unique<Block>());
+    if (size_ % kBlockSize == 0) {
+      // Destructors release entries, so that must never need memory.
+      free_.reserve(std::bit_ceil(size_ + kBlockSize));
+      blocks_.push_back(std::make_unique<Block>());
+    }
     return &blocks_.back()->at(size_++ % kBlockSize);
   }
 

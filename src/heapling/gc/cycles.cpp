@@ -121,7 +121,7 @@ void Cycles::finish_while_stopped(Cycle& cycle) {
     while (!cycle.job.drained()) {
       gc_.workers.enlist_for_pause();
       if (!work_on(gc_, cycle, tracer_, {.length = gc_.settings.assist_slice})) {
-        gc_.scheduler.relax();
+        gc_.scheduler.yield();
       }
     }
     if (!cycle.running()) return;

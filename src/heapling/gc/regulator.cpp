@@ -13,12 +13,10 @@ namespace {
 
 constexpr Bytes kNoLimit = kMaxHeapSize;
 
-// A policy does not let one abbreviated cycle lower its estimate. A run of them is the usual case.
-Outcome::Kind outcome_of(const CycleEnded& cycle, bool last_abbreviated) {
+Outcome::Kind outcome_of(const CycleEnded& cycle) {
   if (cycle.kind == CycleKind::kFull) return Outcome::Kind::kFull;
   if (cycle.degenerated) return Outcome::Kind::kDegenerated;
-  return cycle.abbreviated && !last_abbreviated ? Outcome::Kind::kAbbreviated
-                                                : Outcome::Kind::kConcurrent;
+  return cycle.abbreviated ? Outcome::Kind::kAbbreviated : Outcome::Kind::kConcurrent;
 }
 
 bool of_young(CycleKind kind) { return kind == CycleKind::kYoung || kind == CycleKind::kPromotion; }
@@ -260,7 +258,7 @@ void Regulator::cycle_ended(Cycle& cycle) {
       record.work - cycle.paced_from;
   if (!watch.policy) return;
   watch.policy->cycle_ended(
-      {.kind = outcome_of(record, std::exchange(watch.abbreviated, record.abbreviated)),
+      {.kind = outcome_of(record),
        .start = record.start,
        .duration = time_for(record.work, watch.rate(), !of_young(record.kind)),
        .after = observe(record.kind)});

@@ -59,7 +59,6 @@ class Regulator {
     Bytes allocated_at_start{};
     Seconds marking_work{};  // in the last cycle that did each
     Seconds evacuation_work{};
-    bool abbreviated = false;  // the last cycle
   };
 
   void evaluate();

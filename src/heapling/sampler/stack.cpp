@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/erase.hpp>
 #include <boost/container_hash/hash.hpp>
 #include <boost/core/demangle.hpp>
+#include <mutex>
 
 namespace heapling {
 namespace {
@@ -20,7 +21,10 @@ struct FrameRecord {
 // An address without debug information is still worth its symbol, and one without that its number.
 std::vector<StackFrame> look_up(std::uintptr_t address) {
   constexpr auto kIgnore = [](void*, const char*, int) {};
-  static backtrace_state* const state = backtrace_create_state(nullptr, 1, kIgnore, nullptr);
+  static backtrace_state* const state = backtrace_create_state(nullptr, 0, kIgnore, nullptr);
+  // Its own lock-free mode orders memory in ways that TSan cannot see.
+  static std::mutex mutex;
+  const std::scoped_lock guard{mutex};
   std::vector<StackFrame> frames;
   const auto add = [](void* to, std::uintptr_t, const char* file, int line, const char* symbol) {
     static_cast<std::vector<StackFrame>*>(to)->push_back(

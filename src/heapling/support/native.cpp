@@ -10,7 +10,12 @@ namespace heapling::core {
 
 #ifdef HEAPLING_MIMALLOC
 
-void* native_allocate(std::size_t bytes) { return mi_new(bytes); }
+// Not mi_new(), which aborts without a word where mimalloc was built as C.
+void* native_allocate(std::size_t bytes) {
+  void* memory = mi_malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc{};
+  return memory;
+}
 void native_free(void* memory) noexcept { mi_free(memory); }
 
 #else  // The sanitizers cannot see into mimalloc.

@@ -56,6 +56,8 @@ class OsScheduler final : public Scheduler {
 #endif
   }
 
+  void yield() override { std::this_thread::yield(); }
+
   bool runs_this_thread() const override { return true; }
 
  private:

@@ -46,6 +46,8 @@ class Scheduler {
   virtual void notify_all(std::condition_variable& condition) = 0;
   // One turn of a loop that waits, without sleeping, for another thread or for the clock.
   virtual void relax() = 0;
+  // The same, for a thread that may be waiting for this very processor.
+  virtual void yield() { relax(); }
   // Whether the calling OS thread is one that this scheduler can run.
   virtual bool runs_this_thread() const = 0;
 
