@@ -19,6 +19,7 @@
 #include "heapling/gc/regulator_thread.h"
 #include "heapling/gc/roots.h"
 #include "heapling/gc/safepoint.h"
+#include "heapling/gc/survey.h"
 #include "heapling/gc/verifier.h"
 #include "heapling/gc/waiters.h"
 #include "heapling/gc/workers.h"
@@ -87,6 +88,7 @@ struct Collector {
   Waiters waiters{*this, settings, scheduler};
   Assists assists{*this};
   Workers workers{*this, scheduler};
+  Surveyor surveyor{};
   Regulator regulator;
   RegulatorThread regulator_thread{*this, scheduler};
 };

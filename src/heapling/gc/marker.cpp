@@ -50,7 +50,7 @@ void Marker::start() {
   ++epoch_;
   snapshot_ = regions_.old();
   for (Region* region : prefetched(snapshot_)) {
-    region->marked = true;
+    publish(region->marked, true);
     region->live.store(0, std::memory_order_relaxed);
     region->change_state(state::kSnapshot);
   }

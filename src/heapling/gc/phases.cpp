@@ -107,6 +107,7 @@ SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slic
       if (phase == Phase::kEvacuate) Evacuator::prefetch(stack);
       continue;
     } else if (const std::optional<std::size_t> chore = job.claim_chore()) {
+      if (*chore == 0) gc.surveyor.survey(gc, phase);
       do_chore(gc, cycle, *chore, tracer);
     } else {
       break;

@@ -32,6 +32,7 @@ void RegulatorThread::run() {
     const Seconds length = sleep.next(now, allocated || gc_.workers.has_work());
     next = now + length;
     if (!gc_.settings.pretouch) uncommit(now - tuning.uncommit_delay.value_or(kForever));
+    gc_.surveyor.survey(gc_);
     gc_.events.deliver();
 
     const Seconds work_before = std::exchange(work, gc_.cycles.ledger().work());

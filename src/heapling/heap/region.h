@@ -46,6 +46,16 @@ struct alignas(64) Region {
   Seconds freed_at{};
 };
 
+// A survey reads `use`, `age` and `marked` while others write them. It only draws them, so relaxed.
+template <class T>
+void publish(T& field, T value) {
+  std::atomic_ref{field}.store(value, std::memory_order_relaxed);
+}
+template <class T>
+T surveyed(T& field) {
+  return std::atomic_ref{field}.load(std::memory_order_relaxed);
+}
+
 // Visits the objects of a parsable region, fillers and husks included. The visitor may overwrite
 // the object that it is given.
 template <class Visitor>

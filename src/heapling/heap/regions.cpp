@@ -95,14 +95,14 @@ void Regions::occupy(Region& region, Region::Use use, Words used) {
   region.end = static_cast<Offset>(region.begin + (count * region_words()));
   region.top.store(static_cast<Offset>(region.begin + used), kRelaxed);
   for (Region& part : parts_of(region)) {
-    part.use = &part == &region ? use : Region::Use::kContinuation;
+    publish(part.use, &part == &region ? use : Region::Use::kContinuation);
     if (!std::exchange(part.committed, true)) committed_count_.fetch_add(1, kRelaxed);
   }
   set_usable(region, true);
 }
 
 void Regions::enlist(Region& region, Age age, State extra) {
-  region.age = age;
+  publish(region.age, age);
   const State old_state = state::kOld | (guarded_ ? state::kGuarded : 0);
   set_state(region.begin, region.end - region.begin,
             (region.old() ? old_state : state::kYoung) | always_ | extra);
@@ -128,9 +128,9 @@ void Regions::release(const RegionList& regions) {
 }
 
 void Regions::make_free(Region& region) {
-  region.use = Region::Use::kFree;
+  publish(region.use, Region::Use::kFree);
   region.end = static_cast<Offset>(region.begin + region_words());
-  region.marked = false;
+  publish(region.marked, false);
   region.freed_at = kForever;
   set_state(region.begin, region_words(), 0);
   if (region.committed) set_usable(region, false);
@@ -158,7 +158,7 @@ void Regions::seize_all() {
 
 void Regions::assign_old(Region& region, Region::Use use, Words used) {
   occupy(region, use, used);
-  for (Region& part : parts_of(region)) part.marked = false;
+  for (Region& part : parts_of(region)) publish(part.marked, false);
   enlist(region, kOldAge, 0);
 }
 

@@ -27,7 +27,8 @@ enum class ExitStatus : std::uint8_t {
 
 struct Option {
   std::string group;
-  std::string name;   // "--threads"; without dashes it is an argument, required unless [bracketed]
+  // "--threads". Without dashes it is an argument: "required", "[optional]" or "several...".
+  std::string name;
   std::string value;  // "N"; empty for a flag, which takes "true"
   std::string help;
   std::function<void(const std::string&)> take;  // throws std::invalid_argument
@@ -45,10 +46,11 @@ struct Command {
 Command run_command(const Catalog& catalog);
 Command sweep_command(const Catalog& catalog);
 Command simulate_command(const Catalog& catalog);
+Command report_command();
 Command list_command(const Catalog& catalog);
 
 inline std::vector<Command> commands(const Catalog& catalog) {
-  return {run_command(catalog), sweep_command(catalog), simulate_command(catalog),
+  return {run_command(catalog), sweep_command(catalog), simulate_command(catalog), report_command(),
           list_command(catalog)};
 }
 

@@ -123,6 +123,7 @@ void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
     now = heap_.now();
     if (timed) {
       lane.latency.add(now - due);
+      lane.latency_track.add(now, now - due);
       lane.last_done = now;
     }
     lane.served.store(lane.served.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -153,6 +154,12 @@ bool Driver::stopping() const {
 TimeHistogram Driver::latency() const {
   TimeHistogram all;
   for (const Lane& lane : lanes_) all += lane.latency;
+  return all;
+}
+
+LatencyTrack Driver::latency_track() const {
+  LatencyTrack all;
+  for (const Lane& lane : lanes_) all += lane.latency_track;
   return all;
 }
 

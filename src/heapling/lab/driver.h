@@ -16,6 +16,7 @@
 #include "heapling/heapling.h"
 #include "heapling/lab/experiment.h"
 #include "heapling/report/histogram.h"
+#include "heapling/report/latency_track.h"
 
 namespace heapling {
 
@@ -31,6 +32,7 @@ class Driver {
 
   // Of the timed requests, once run() has ended either way.
   TimeHistogram latency() const;
+  LatencyTrack latency_track() const;
   Seconds elapsed() const;
   Account account() const { return program_.account ? program_.account() : Account{}; }
   // For any thread to call while it runs.
@@ -40,6 +42,7 @@ class Driver {
   // What one thread writes, for all of its fibers.
   struct alignas(64) Lane {
     TimeHistogram latency;
+    LatencyTrack latency_track;
     Seconds last_done{};
     std::uint64_t checksum = 0;
     std::atomic<std::uint64_t> served{0};  // only for progress(), so relaxed

@@ -24,6 +24,7 @@ void declare(CLI::App& app, const Option& option) {
   } else {
     declared->required(!is_optional);
   }
+  if (name.ends_with("...")) declared->expected(1, -1)->allow_extra_args();
   if (is_flag) declared->disable_flag_override();
 }
 

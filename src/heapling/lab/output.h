@@ -32,7 +32,9 @@ struct OutputKind {
   std::string help;
   // Throws OutputError.
   std::function<std::unique_ptr<Output>(const std::filesystem::path&, const Experiment&)> open;
-  bool needs_samples = false;  // sampling is then on unless the user says otherwise
+  // With either, sampling is on by default. With the first, it cannot be turned off.
+  bool needs_samples = false;
+  bool shows_samples = false;
 };
 
 OutputKind gc_log_output();
@@ -44,6 +46,8 @@ OutputKind pprof_output();
 OutputKind sites_output();
 OutputKind trace_output();
 OutputKind heap_snapshot_output();
+// Not a file, but the terminal. Throws std::invalid_argument if there is none.
+std::unique_ptr<Output> watch_output(const Experiment& experiment);
 // Those that choose what --jfr records.
 Options recording_options(Experiment& experiment);
 

@@ -1,7 +1,9 @@
 // --result and --report
+#include "heapling/heapling.h"
 #include "heapling/lab/output.h"
 #include "heapling/report/output_file.h"
 #include "heapling/report/report_page.h"
+#include "heapling/report/run_detail.h"
 
 namespace heapling {
 namespace {
@@ -10,21 +12,26 @@ class ResultOutput final : public Output {
  public:
   using Render = std::string (*)(const ResultFile&);
 
-  ResultOutput(const std::filesystem::path& path, Render render) : file_{path}, render_{render} {}
+  ResultOutput(const std::filesystem::path& path, const Experiment& experiment, Render render)
+      : file_{path}, timeline_{experiment.resolved_settings()}, render_{render} {}
 
+  void begin(Heap& heap) override { heap.add_listener(timeline_); }
   void commit(const RunResult& result) override {
-    file_.stream() << render_(result_file_of(result)) << '\n';
+    ResultFile saved = result_file_of(result);
+    saved.detail = detail_json(result, timeline_);
+    file_.stream() << render_(saved) << '\n';
     file_.commit();
   }
 
  private:
   OutputFile file_;
+  Timeline timeline_;
   Render render_;
 };
 
 auto opener(ResultOutput::Render render) {
-  return [render](const std::filesystem::path& path, const Experiment& /*experiment*/) {
-    return std::make_unique<ResultOutput>(path, render);
+  return [render](const std::filesystem::path& path, const Experiment& experiment) {
+    return std::make_unique<ResultOutput>(path, experiment, render);
   };
 }
 
@@ -35,8 +42,10 @@ OutputKind result_output() {
 }
 
 OutputKind report_output() {
-  return {"--report", "what the heap did, as one HTML page that works offline",
-          opener([](const ResultFile& file) { return report_html({&file, 1}); }), true};
+  return {.option = "--report",
+          .help = "what the heap did, as one HTML page that works offline",
+          .open = opener([](const ResultFile& file) { return report_html({&file, 1}); }),
+          .shows_samples = true};
 }
 
 }  // namespace heapling

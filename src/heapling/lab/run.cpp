@@ -74,6 +74,7 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
   }
   result.elapsed = driver.elapsed();
   result.latency = driver.latency();
+  result.latency_track = driver.latency_track();
   Account account = driver.account();
   result.notes.figures = std::move(account.figures);
   result.counted = std::move(account.allocated);

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 struct RunRequest {
   Experiment experiment;
   bool json = false;
+  bool watch = false;
   std::map<std::string, std::pair<OutputKind, fs::path>> files;  // by option
 };
 
@@ -73,9 +74,10 @@ bool try_to_write(const std::function<void()>& write) {
 
 ExitStatus execute(RunRequest& request) {
   Experiment& experiment = request.experiment;
-  bool show_progress = ProgressLine::is_possible();
+  bool show_progress = ProgressLine::is_possible() && !request.watch;
   for (const auto& [option, file] : request.files) {
-    if (file.first.needs_samples) experiment.heap.sample_for(option);
+    const bool by_default = file.first.shows_samples && !experiment.heap.sampling_declined;
+    if (file.first.needs_samples || by_default) experiment.heap.sample_for(option);
     if (is_standard_stream(file.second)) show_progress = false;
   }
   experiment.resolved_settings();
@@ -87,6 +89,7 @@ ExitStatus execute(RunRequest& request) {
 
   const InterruptScope interrupts;
   std::vector<std::unique_ptr<Output>> outputs;
+  if (request.watch) outputs.push_back(watch_output(experiment));
   for (const auto& [option, file] : request.files) {
     outputs.push_back(file.first.open(file.second, experiment));
   }
@@ -118,6 +121,8 @@ Command run_command(const Catalog& catalog) {
     options.push_back(std::move(option));
   options.push_back({"Outputs", "--json", "", "print the figures as JSON, in place of the summary",
                      [request](const std::string&) { request->json = true; }});
+  options.push_back({"Outputs", "--watch", "", "show the region map and key figures as it runs",
+                     [request](const std::string&) { request->watch = true; }});
   for (const OutputKind& kind : output_kinds()) {
     options.push_back(
         {"Outputs", kind.option, "FILE", kind.help,

@@ -32,6 +32,7 @@ struct ResultFile {
 // Throughput, latency, pauses, refills, waste and so on: those that apply to this run.
 std::vector<Figure> standard_figures(const RunResult& result);
 
+// Without its detail, which run_detail.h makes.
 ResultFile result_file_of(const RunResult& result);
 // One JSON object, on one line.
 std::string result_file_text(const ResultFile& file);

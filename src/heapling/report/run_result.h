@@ -12,6 +12,7 @@
 
 #include "heapling/report/cycle_tally.h"
 #include "heapling/report/histogram.h"
+#include "heapling/report/latency_track.h"
 #include "heapling/report/run_notes.h"
 #include "heapling/sampler/profile.h"
 #include "heapling/support/settings.h"
@@ -37,6 +38,7 @@ struct RunResult {
   std::optional<std::uint64_t> checksum{};
   Seconds elapsed{};
   TimeHistogram latency{};
+  LatencyTrack latency_track{};
 
   Statistics statistics{};
   CycleTally cycles{};

@@ -1,5 +1,6 @@
 #include "heapling/support/event_queue.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace heapling::core {
@@ -39,6 +40,10 @@ void EventQueue::deliver() noexcept {
       }
     }
   }
+  Seconds wanted = Seconds::max();
+  for (const Listener* listener : listeners_)
+    wanted = std::min(wanted, listener->survey_interval());
+  survey_interval_.store(wanted, std::memory_order_relaxed);
 }
 
 void EventQueue::flush() {

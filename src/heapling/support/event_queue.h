@@ -20,6 +20,7 @@ class EventQueue {
   // Delivers what is queued first, so the listener misses nothing.
   void remove(Listener& listener);
   bool listening() const { return listening_.load(std::memory_order_relaxed); }
+  Seconds survey_interval() const { return survey_interval_.load(std::memory_order_relaxed); }
 
   void post(Event event);
   void deliver() noexcept;
@@ -27,7 +28,8 @@ class EventQueue {
   void flush();
 
  private:
-  std::atomic<bool> listening_{false};  // a hint: the locks order everything else
+  std::atomic<bool> listening_{false};                    // a hint: the locks order everything else
+  std::atomic<Seconds> survey_interval_{Seconds::max()};  // likewise
   Lock queue_lock_;
   std::vector<Event> queue_;
   Lock delivery_lock_;

@@ -101,13 +101,36 @@ struct MemoryUncommitted {
   HeapUsage usage{};
 };
 
+struct RegionView {
+  bool used = false;
+  bool humongous = false;
+  bool old = false;
+  bool collecting = false;  // in the collection set
+  bool marking = false;     // so `live` is still growing
+  std::uint8_t age = 0;
+  float fill = 0;               // these two are shares of one region
+  std::optional<float> live{};  // as marking last found it, if it has looked
+};
+
+// Only while some listener has a survey_interval().
+struct RegionsSurveyed {
+  Seconds time{};
+  std::optional<Phase> during{};  // the concurrent phase that prompted it, if not the timer
+  HeapUsage usage{};
+  Bytes taken{};                      // by mutators so far, in whole regions
+  std::vector<RegionView> regions{};  // in order of address
+};
+
 using Event = std::variant<CycleStarted, TriggersEvaluated, PhaseEnded, CycleEnded, TlabsRetired,
-                           ThreadAttached, ThreadDetached, AllocationStalled, MemoryUncommitted>;
+                           ThreadAttached, ThreadDetached, AllocationStalled, MemoryUncommitted,
+                           RegionsSurveyed>;
 
 class Listener {
  public:
   virtual ~Listener() = default;
   virtual void on(const Event& event) = 0;
+  // How often it wants RegionsSurveyed. Asked again after each delivery.
+  virtual Seconds survey_interval() const { return Seconds::max(); }
 };
 
 }  // namespace heapling

@@ -1,7 +1,41 @@
-// main.js: lists each run's figures.
-"use strict";
+// main.js: chooses the page that the results call for, and draws it in the reader's theme.
 
-for (const run of JSON.parse(document.getElementById("results").textContent)) {
-  const lines = run.figures.map((figure) => `${figure.label}: ${figure.value} ${figure.unit}`);
-  document.body.appendChild(document.createElement("pre")).append([run.name, ...lines].join("\n"));
+/** @param {Run[]} runs @returns {{name: string, draw: () => Child[]}[]} */
+function viewsOf(runs) {
+  const single = runs.map((run) => ({ name: run.name, draw: () => runPage(run) }));
+  if (runs.length === 1) return single;
+  if (runs.every((run) => run.cell)) return [{ name: "Sweep", draw: () => sweepPage(runs) }];
+  return [{ name: "Comparison", draw: () => comparisonPage(runs) }, ...single];
 }
+
+function start() {
+  const views = viewsOf(JSON.parse(document.getElementById("results")?.textContent ?? ""));
+  const main = el("main");
+  let [view] = views;
+  // Canvases do not follow the style sheet, so a change of theme draws everything again.
+  const draw = () => {
+    for (const chart of Object.values(Chart.instances)) chart.destroy();
+    fill(main, ...view.draw());
+  };
+  const { dataset } = document.documentElement;
+  dataset.theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = button("Light or dark", () => {
+    dataset.theme = dataset.theme === "dark" ? "light" : "dark";
+    draw();
+  });
+  const tabs = choices(
+    "View",
+    views.map(({ name }) => name),
+    (index) => {
+      view = views[index];
+      draw();
+    },
+  );
+  document.body.append(
+    el("nav", {}, el("b", {}, "Heapling"), views.length > 1 && tabs, theme),
+    main,
+  );
+  draw();
+}
+
+addEventListener("DOMContentLoaded", start);

@@ -1,0 +1,227 @@
+// tracks.js: the charts that share the time axis.
+
+/** @param {TimeAxis} axis @param {Timeline} timeline @param {number} heap */
+function heapTrack(axis, { usage }, heap) {
+  /** @param {(level: Timeline["usage"][0]) => number} height */
+  const points = (height) => usage.map((level) => ({ x: level.time, y: height(level) }));
+  const area = { fill: "origin", borderWidth: 0 };
+  const series = [
+    { label: "old", colour: colour("blue"), points: points((at) => at.old), style: area },
+    {
+      label: "with young",
+      colour: colour("orange"),
+      points: points((at) => at.old + at.young),
+      style: area,
+    },
+    {
+      label: "committed",
+      colour: colour("muted"),
+      points: points((at) => at.committed),
+      style: { borderDash: [5, 4], borderWidth: 1.5 },
+    },
+  ];
+  const title = `Heap in use, of ${sizeText(heap)}`;
+  return track(axis, { title, unit: "B", shape: "medium" }, () => series);
+}
+
+/**
+ * Memory is counted in whole regions, so a step spans a hundredth of the view at least.
+ * @param {TimeAxis} axis @param {Timeline} timeline
+ */
+function allocationRates(axis, { taken }) {
+  /** @type {Point[]} */
+  const points = [];
+  let last = { time: 0, bytes: 0 };
+  for (const now of taken) {
+    if (now.time - last.time < axis.span / 100) continue;
+    const y = (now.bytes - last.bytes) / (now.time - last.time);
+    points.push({ x: last.time, y }, { x: now.time, y });
+    last = now;
+  }
+  return points;
+}
+
+/** @param {TimeAxis} axis @param {Timeline} timeline */
+function allocationTrack(axis, timeline) {
+  return track(axis, { title: "Allocation rate", unit: "B/s" }, () => [
+    { label: "all mutators", colour: colour("green"), points: allocationRates(axis, timeline) },
+  ]);
+}
+
+/** @param {Timeline} timeline */
+function pausePoints({ pauses }) {
+  return pauses.map(({ start, duration }) => ({ x: start, y: duration }));
+}
+
+/** @param {Detail} detail @param {"mean" | "longest"} which */
+function latencyPoints({ latency }, which) {
+  return latency.map((slot) => ({ x: slot.time, y: slot[which] }));
+}
+
+/** @returns {Partial<LineDataset>} */
+function dots() {
+  return { showLine: false, pointRadius: 0.14 * rem(), borderWidth: 0, borderDash: [] };
+}
+
+/** @param {TimeAxis} axis @param {Detail} detail */
+function latencyTrack(axis, detail) {
+  const series = [
+    { label: "pause", colour: colour("red"), points: pausePoints(detail.timeline), style: dots() },
+    { label: "mean request", colour: colour("ink"), points: latencyPoints(detail, "mean") },
+    {
+      label: "longest request",
+      colour: colour("sky"),
+      points: latencyPoints(detail, "longest"),
+      style: { borderWidth: 1.2 },
+    },
+  ];
+  const look = { title: "Latency", unit: "s", logarithmic: true, shape: "medium" };
+  return track(axis, look, () => series);
+}
+
+/** @param {Thread} thread */
+function threadName({ name, id }) {
+  return name || `thread ${id}`;
+}
+
+/** @param {{wasted: number, received: number}} totals */
+function wastePercent({ wasted, received }) {
+  return received === 0 ? 0 : (100 * wasted) / received;
+}
+
+/** @param {TimeAxis} axis @param {Timeline} timeline */
+function tlabTracks(axis, timeline) {
+  const threads = timeline.threads.filter(({ tlabs }) => tlabs.some((at) => at.refills > 0));
+  if (threads.length === 0) return [];
+  /** @param {(now: TlabTotals) => number} height */
+  const byThread = (height) => {
+    const series = threads.map((thread, index) => ({
+      label: threadName(thread),
+      points: thread.tlabs.map((now) => ({ x: now.time, y: height(now) })),
+      ...seriesLook(index),
+    }));
+    return () => series;
+  };
+  const size = { title: "TLAB size", unit: "B", logarithmic: true };
+  return [
+    track(
+      axis,
+      size,
+      byThread((now) => now.desired),
+    ),
+    track(axis, { title: "TLAB waste so far", unit: "%" }, byThread(wastePercent)),
+  ];
+}
+
+/** @typedef {Span & {colour: string, height: number, text: () => string}} Bar */
+
+/** @param {Timeline} timeline @returns {{name: string, bars: Bar[]}[]} */
+function lanesOf({ phases, pauses, stalls, threads }) {
+  const MOST_THREADS = 8;
+  const [marking, moving, other, stop, wait, idle] = [
+    "sky",
+    "green",
+    "muted",
+    "red",
+    "purple",
+    "line",
+  ].map(colour);
+  /** @param {Phase} phase @param {string} paint @param {string} sort @returns {Bar} */
+  const bar = (phase, paint, sort, height = 1) => ({
+    ...phase,
+    colour: paint,
+    height,
+    text: () => `${phase.name} ${sort} of ${phase.kind} cycle ${phase.cycle}`,
+  });
+  /** @param {boolean} young */
+  const cycleBars = (young) => {
+    const mine = (/** @type {Phase} */ { kind }) => young === ["young", "promotion"].includes(kind);
+    const paint = (/** @type {Phase} */ { name }) =>
+      ({ mark: marking, evacuate: moving })[name] ?? other;
+    return [
+      ...pauses.filter(mine).map((pause) => bar(pause, stop, "pause")),
+      ...phases.filter(mine).map((phase) => bar(phase, paint(phase), "phase", 0.7)),
+    ];
+  };
+  /** @param {Thread} thread @returns {Bar[]} */
+  const threadBars = ({ id, start, end }) => [
+    { start, duration: end - start, colour: idle, height: 1, text: () => "attached" },
+    ...pauses
+      .filter((pause) => pause.start >= start && pause.start <= end)
+      .map((pause) =>
+        pause.thread === id
+          ? bar(pause, stop, "pause, run by this thread,")
+          : bar(pause, stop, "pause", 0.35),
+      ),
+    ...stalls
+      .filter((stall) => stall.thread === id)
+      .map((stall) => ({
+        ...stall,
+        colour: wait,
+        height: 0.7,
+        text: () => `waiting for ${sizeText(stall.request)}`,
+      })),
+  ];
+  const busiest = threads.filter((thread) => thread.allocated > 0).slice(0, MOST_THREADS);
+  return [
+    { name: "major", bars: cycleBars(false) },
+    { name: "young", bars: cycleBars(true) },
+    ...busiest.map((thread) => ({ name: threadName(thread), bars: threadBars(thread) })),
+  ];
+}
+
+/** @param {TimeAxis} axis @param {Timeline} timeline */
+function lanesTrack(axis, timeline) {
+  const lanes = lanesOf(timeline);
+  const title = "Phases and pauses";
+  const canvas = el("canvas", { class: "lanes", role: "img", "aria-label": title });
+  canvas.style.height = `${lanes.length * 1.35}rem`;
+  const paint = painter(canvas, (pen, width, height) => {
+    const { xOf } = axis.scale(width);
+    const pitch = height / lanes.length;
+    const [left, right] = [xOf(axis.from), xOf(axis.to)];
+    Object.assign(pen, {
+      font: `${0.78 * rem()}px sans-serif`,
+      textAlign: "right",
+      textBaseline: "middle",
+    });
+    lanes.forEach(({ name, bars }, row) => {
+      const middle = (row + 0.5) * pitch;
+      pen.globalAlpha = 1;
+      pen.fillStyle = colour("muted");
+      pen.fillText(
+        name.length > 13 ? `${name.slice(0, 6)}…${name.slice(-5)}` : name,
+        left - 7,
+        middle,
+        left - 7,
+      );
+      for (const bar of bars.filter((each) => axis.overlaps(each))) {
+        const from = Math.max(left, xOf(bar.start));
+        const across = Math.min(right, xOf(bar.start + bar.duration)) - from;
+        const tall = bar.height * pitch * 0.85;
+        // What is drawn wider than it is, is drawn fainter.
+        pen.globalAlpha = clamp(across, 0.5, 1);
+        pen.fillStyle = bar.colour;
+        pen.fillRect(from, middle - tall / 2, Math.max(1, across), tall);
+      }
+    });
+  });
+  axis.onZoom.push(paint);
+  canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
+    const { timeAt } = axis.scale(canvas.clientWidth);
+    const [from, to] = [timeAt(offsetX - 2), timeAt(offsetX + 2)];
+    const lane = lanes[Math.floor((offsetY / canvas.clientHeight) * lanes.length)];
+    const bar = lane?.bars.findLast(
+      ({ start, duration }) => start <= to && start + duration >= from,
+    );
+    canvas.title = bar ? `${bar.text()}: ${timeText(bar.duration)}` : "";
+  });
+  const key = [
+    { label: "mark", colour: colour("sky") },
+    { label: "evacuate", colour: colour("green") },
+    { label: "other", colour: colour("muted") },
+    { label: "pause (tall on the thread that ran it)", colour: colour("red") },
+    { label: "waiting for memory", colour: colour("purple") },
+  ];
+  return panel(title, legend(key), canvas);
+}
