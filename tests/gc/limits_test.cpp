@@ -86,6 +86,7 @@ TEST_CASE("fragmentation climbs the ladder to a full collection") {
     for (std::size_t i = 0; i < 28; ++i) pins[i] = m.make_array<std::byte>(40'000);
     for (std::size_t i = 0; i < 28; i += 2) pins[i] = nullptr;
     CHECK(m.make_array<std::byte>(800'000)->size() == 800'000);
+    log.stop();
   });
   const std::vector<CycleEnded>& cycles = log.stop();
   REQUIRE(cycles.size() == 3);
