@@ -34,3 +34,11 @@ foreach(name locate recordings)
   heapling_configure(${name})
   target_link_libraries(${name} PRIVATE Heapling::heapling)
 endforeach()
+
+# Built elsewhere, by their own projects or by the benchmark. Named here so that the lint reads them.
+add_library(heapling_lint_only OBJECT EXCLUDE_FROM_ALL
+  quickstart/main.cpp custom_policy/main.cpp ../bench/workloads.cpp)
+heapling_configure(heapling_lint_only)
+file(COPY mutators/mutators.h DESTINATION installed/heapling/samples)
+target_include_directories(heapling_lint_only PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/installed)
+target_link_libraries(heapling_lint_only PRIVATE heapling_lab)

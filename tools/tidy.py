@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the library and the samples, and skips a file that has passed unchanged.
+"""Runs clang-tidy on all the C++ that the build compiles, and skips a file that has passed unchanged.
 
 A pass is remembered under a hash of all that could alter it: the tool, its configuration, the
 compile command, and the text of the file and of each of the project's headers that it reads.
@@ -20,11 +20,20 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hea
 TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
 
 
-def fingerprint(entry: dict[str, str], version: bytes) -> str:
+def compiler_and_flags(entry: dict[str, str]) -> list[str]:
+    """Leaves out the files, among them GCC's precompiled header, which Clang cannot read."""
     command = shlex.split(entry["command"])
-    output = command.index("-o")
-    del command[output : output + 2]
-    rule = subprocess.run([*command, "-MM"], cwd=entry["directory"], capture_output=True, text=True)
+    for option in ("-o", "-c", "-include"):
+        if option in command:
+            at = command.index(option)
+            del command[at : at + 2]
+    return command
+
+
+def fingerprint(entry: dict[str, str], version: bytes) -> str:
+    command = compiler_and_flags(entry)
+    listing = [*command, "-MM", entry["file"]]
+    rule = subprocess.run(listing, cwd=entry["directory"], capture_output=True, text=True)
     inputs = shlex.split(rule.stdout.replace("\\\n", " "))[1:]
     digest = hashlib.sha256(version + shlex.join(command).replace(str(ROOT), "").encode())
     for path in (str(ROOT / ".clang-tidy"), entry["file"], *inputs):
@@ -32,12 +41,12 @@ def fingerprint(entry: dict[str, str], version: bytes) -> str:
     return digest.hexdigest()
 
 
-def passes(entry: dict[str, str], build: str, version: bytes) -> bool:
+def passes(entry: dict[str, str], version: bytes) -> bool:
     mark = PASSED / fingerprint(entry, version)
     if mark.exists():
         return True
-    command = [*TIDY, "-p", build, entry["file"]]
-    run = subprocess.run(command, capture_output=True, text=True)
+    command = [*TIDY, entry["file"], "--", *compiler_and_flags(entry)[1:]]
+    run = subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True)
     if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)
         return False
@@ -46,7 +55,8 @@ def passes(entry: dict[str, str], build: str, version: bytes) -> bool:
 
 
 def main(build: str, *paths: str) -> int:
-    wanted = [Path(path).resolve() for path in paths] or [ROOT / "src", ROOT / "samples"]
+    wanted = [Path(path).resolve() for path in paths]
+    wanted = wanted or [ROOT / folder for folder in ("src", "samples", "tests", "bench")]
     if not paths:
         wanted += Path(build).resolve().glob("CMakeFiles/*/Unity")
     entries = [
@@ -58,7 +68,7 @@ def main(build: str, *paths: str) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     jobs = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0)))
     with ThreadPoolExecutor(jobs) as pool:
-        passed = sum(pool.map(lambda entry: passes(entry, build, version), entries))
+        passed = sum(pool.map(lambda entry: passes(entry, version), entries))
     print(f"clang-tidy: {passed} of {len(entries)} files pass")
     return 0 if entries and passed == len(entries) else 1
 

@@ -57,7 +57,7 @@ TEMPLATE_TEST_CASE("no way of storing hides an object from any phase", "", Field
   for (const auto& [name, move] : ways_to_move<TestType>()) {
     CAPTURE(name);
     Heap heap{verified()};
-    heap.run([&, &move = move](Mutator& m) {
+    heap.run([&](Mutator& m) {
       Stepper steps{m};
       const Root old{m, m.make_array<TestType>(kCount)};
       const auto refill = [&](const auto& array) {
@@ -166,7 +166,7 @@ TEST_CASE("a weak handle revives nothing once tracing has ended") {
   const auto [kind, verdict] = GENERATE(table<CycleKind, Phase>(
       {{CycleKind::kMajor, kFinalMark}, {CycleKind::kYoung, kFinalEvacuate}}));
   Heap heap{verified()};
-  heap.run([&, kind = kind, verdict = verdict](Mutator& m) {
+  heap.run([&](Mutator& m) {
     Stepper steps{m};
     const Root head{m, list(m, 1000)};
     std::vector<Weak<Node>> live;

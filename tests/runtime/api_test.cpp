@@ -85,7 +85,7 @@ TEST_CASE("a copy may overlap, in either direction and across chunks") {
   constexpr std::size_t kLength = 20'000;
   const auto [from, to] = GENERATE(std::pair<std::size_t, std::size_t>{0, 3}, std::pair{3UL, 0UL});
   Heap heap{verified()};
-  heap.run([from = from, to = to](Mutator& m) {
+  heap.run([&](Mutator& m) {
     const Root values{m, m.make_array<Field<Value>>(kLength)};
     const Root plain{m, m.make_uninitialized_array<std::uint64_t>(kLength)};
     for (std::size_t i = 0; i < kLength; ++i) values[i] = Value::immediate(plain[i] = i);

@@ -187,7 +187,7 @@ void Regulator::cycle_started(Cycle& cycle) {
                                .time = record.start,
                                .usage = record.before,
                                .cause = record.cause});
-  if (judged && gc_.events.listening()) {
+  if (judged && gc_.events.wants_trigger_record()) {
     gc_.events.post(TriggersEvaluated{
         .cycle = record.cycle, .kind = record.kind, .rows = watch.policy->record()});
   }

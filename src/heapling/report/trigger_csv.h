@@ -16,6 +16,7 @@ class TriggerCsv final : public Listener {
   explicit TriggerCsv(std::ostream& out);
 
   void on(const Event& event) override;
+  bool wants_trigger_record() const override { return true; }
 
  private:
   std::ostream& out_;

@@ -61,10 +61,6 @@ class Pointer {
   }
   const std::string& type_name() const { return type_of(target().header().type()).name; }
 
-  template <Holder H>
-  bool operator==(const H& other) const {
-    return target() == other.object();
-  }
   bool operator==(std::nullptr_t) const { return !target(); }
 
  private:
@@ -94,6 +90,12 @@ class Ref : public core::Pointer<Ref<T>, T> {
   core::Object object_;
   [[no_unique_address]] core::Stamp stamp_;
 };
+
+// Identity.
+template <Holder A, Holder B>
+bool operator==(const A& one, const B& other) {
+  return one.object() == other.object();
+}
 
 template <Holder H>
 Ref(const H&) -> Ref<typename H::Target>;

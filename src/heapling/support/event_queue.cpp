@@ -9,6 +9,7 @@ void EventQueue::add(Listener& listener) {
   const std::scoped_lock guard{delivery_lock_};
   listeners_.push_back(&listener);
   listening_.store(true, std::memory_order_relaxed);
+  if (listener.wants_trigger_record()) trigger_record_.store(true, std::memory_order_relaxed);
 }
 
 void EventQueue::remove(Listener& listener) {

@@ -21,6 +21,7 @@ class EventQueue {
   void remove(Listener& listener);
   bool listening() const { return listening_.load(std::memory_order_relaxed); }
   Seconds survey_interval() const { return survey_interval_.load(std::memory_order_relaxed); }
+  bool wants_trigger_record() const { return trigger_record_.load(std::memory_order_relaxed); }
 
   void post(Event event);
   void deliver() noexcept;
@@ -30,6 +31,7 @@ class EventQueue {
  private:
   std::atomic<bool> listening_{false};                    // a hint: the locks order everything else
   std::atomic<Seconds> survey_interval_{Seconds::max()};  // likewise
+  std::atomic<bool> trigger_record_{false};
   Lock queue_lock_;
   std::vector<Event> queue_;
   Lock delivery_lock_;

@@ -131,6 +131,8 @@ class Listener {
   virtual void on(const Event& event) = 0;
   // How often it wants RegionsSurveyed. Asked again after each delivery.
   virtual Seconds survey_interval() const { return Seconds::max(); }
+  // Whether it wants TriggersEvaluated, whose rows take a pause some microseconds to copy.
+  virtual bool wants_trigger_record() const { return false; }
 };
 
 }  // namespace heapling
