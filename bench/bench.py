@@ -47,7 +47,11 @@ def command_line() -> argparse.ArgumentParser:
         "./dev bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("cells", nargs="*", help="throughput (the default), latency, untuned, or NAME[:THREADS][@RATE]")
+    add(
+        "cells",
+        nargs="*",
+        help="throughput (the default), latency, untuned, or NAME[:THREADS][@RATE]",
+    )
     add("--peers", type=peer_names, default=list(PEERS), help=f"none, or of {','.join(PEERS)}")
     add("--rounds", type=positive, default=3, help="runs of each contestant in each cell (3)")
     add("--threads", type=lambda t: list(map(positive, t.split(","))), default=[1, 2], help="(1,2)")
