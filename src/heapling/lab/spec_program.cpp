@@ -5,6 +5,7 @@
 #include <deque>
 #include <limits>
 #include <mutex>
+#include <numeric>
 
 #include "heapling/lab/spec_site.h"
 #include "heapling/lab/timetable.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr std::uint64_t kNoBound = std::numeric_limits<std::uint64_t>::max();
 // Reading the clock costs more than a short computation, so they are run together up to this long.
 constexpr Seconds kComputeBatch{5e-6};
+// Picking a site costs more than a small object, so those of one size come several at a time.
+constexpr Bytes kLongestRun = 128_B;
 
 // The group of each thread. Groups take turns, so that fewer threads than asked still meet them
 // all.
@@ -32,38 +35,38 @@ std::vector<std::size_t> roster_of(const Spec& spec) {
 // Picks a phase's sites so that their bytes, not their numbers, come out in the shares asked for.
 class Mix {
  public:
-  Mix(const PhaseSpec& phase, const std::deque<SitePlan>& plans) {
-    const auto frequency = [&](std::size_t i) {
-      return plans[i].spec.share / plans[i].mean_structure;
-    };
-    double all = 0;
+  struct Choice {
+    std::uint64_t bound;  // it is picked by the rolls below this, and not below the last one's
+    std::size_t site;
+    Bytes run;  // to allocate before picking again; 0 for one structure
+  };
+
+  Mix(const PhaseSpec& phase, const std::deque<SitePlan>& plans, bool in_runs) {
+    std::vector<double> frequencies;
     for (const std::size_t i : phase.sites) {
-      all += frequency(i);
-      if (frequency(i) > 0) entries_.push_back({0, i});
+      const SitePlan& plan = plans[i];
+      if (plan.spec.share == 0) continue;
+      const Bytes size = plan.sizes[0];
+      const Bytes run = in_runs && plan.is_simple ? size * (kLongestRun.count / size.count) : 0_B;
+      choices_.push_back({kNoBound, i, run});
+      frequencies.push_back(plan.spec.share / std::max(as_double(run), plan.mean_structure));
     }
-    double below = 0;
-    for (Entry& entry : entries_) {
-      below += frequency(entry.site) / all;
-      entry.bound = static_cast<std::uint64_t>(below * 0x1p53);
+    std::partial_sum(frequencies.begin(), frequencies.end(), frequencies.begin());
+    for (std::size_t i = 0; i + 1 < choices_.size(); ++i) {
+      choices_[i].bound = static_cast<std::uint64_t>(frequencies[i] / frequencies.back() * 0x1p53);
     }
-    if (!entries_.empty()) entries_.back().bound = kNoBound;
   }
 
-  bool has_one_site() const { return entries_.size() == 1; }
-  std::size_t pick(Dice& dice) const {
+  bool has_one_site() const { return choices_.size() == 1; }
+  const Choice& pick(Dice& dice) const {
     const std::uint64_t roll = dice.roll() >> 11U;
-    const Entry* entry = entries_.data();
-    while (roll >= entry->bound) ++entry;
-    return entry->site;
+    const Choice* choice = choices_.data();
+    while (roll >= choice->bound) ++choice;
+    return *choice;
   }
 
  private:
-  struct Entry {
-    std::uint64_t bound;
-    std::size_t site;
-  };
-
-  std::vector<Entry> entries_;
+  std::vector<Choice> choices_;
 };
 
 // A phase, a group or a site, about which there are figures.
@@ -116,7 +119,9 @@ SpecRun::SpecRun(const Spec& described, Heap& heap, const Work& asked)
   for (const SiteSpec& site : spec.sites) plans.emplace_back(site, scale);
   for (const GroupSpec& group : spec.groups) {
     GroupRun& run = groups.emplace_back();
-    for (const PhaseSpec& phase : group.phases) run.mixes.emplace_back(phase, plans);
+    for (const PhaseSpec& phase : group.phases) {
+      run.mixes.emplace_back(phase, plans, group.compute == Seconds{});
+    }
     run.phases.resize(group.phases.size());
   }
   if (std::ranges::none_of(spec.sites, &SiteSpec::shared)) return;
@@ -238,9 +243,10 @@ class SpecThread final : public Workload {
     const Bytes start = thread_.clock;
     const Bytes end = start + timetable_.room(group_.request);
     const bool computes = group_.compute > Seconds{};
-    const Bytes without_a_break = mix.has_one_site() && !computes ? end : Bytes{};
+    const bool without_a_break = mix.has_one_site() && !computes;
     while (thread_.clock < end) {
-      sites_[mix.pick(thread_.dice)]->allocate(without_a_break);
+      const Mix::Choice& choice = mix.pick(thread_.dice);
+      sites_[choice.site]->allocate(without_a_break ? end : thread_.clock + choice.run);
       if (computes) compute();
     }
     for (const auto& site : sites_) {

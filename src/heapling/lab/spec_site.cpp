@@ -16,16 +16,29 @@ using Shape = SiteSpec::Shape;
 constexpr std::size_t kMostChains = 4096;
 constexpr Bytes kShortestTick = 512_B;
 
-// As a Java program would find the rest of its object.
+template <std::size_t kHalf>
+void clear_from_both_ends(std::byte* bytes, std::size_t count) {
+  std::memset(bytes, 0, kHalf);
+  std::memset(bytes + count - kHalf, 0, kHalf);
+}
+
+// As a Java program would find the rest of its object. For a small one, a call to memset would
+// cost more than the allocation.
 template <class Node>
-void clear_after(Node* node, std::size_t extra) {
-  if (extra != 0) std::memset(static_cast<void*>(node + 1), 0, extra);
+[[gnu::always_inline]] inline void clear_after(Node* node, std::size_t extra) {
+  auto* bytes = reinterpret_cast<std::byte*>(node + 1);
+  if (extra == 0) return;
+  if (extra <= 16) return clear_from_both_ends<8>(bytes, extra);
+  if (extra <= 32) return clear_from_both_ends<16>(bytes, extra);
+  if (extra <= 64) return clear_from_both_ends<32>(bytes, extra);
+  std::memset(bytes, 0, extra);
 }
 
 }  // namespace
 
 struct SitePlan::Cell {
-  Cell(Ref<Any> below, std::uint32_t mark, std::size_t extra) : next{below}, stamp{mark} {
+  [[gnu::always_inline]] Cell(Ref<Any> below, std::uint32_t mark, std::size_t extra)
+      : next{below}, stamp{mark} {
     clear_after(this, extra);
   }
 
@@ -35,7 +48,8 @@ struct SitePlan::Cell {
 };
 
 struct SitePlan::Fork {
-  Fork(Ref<Any> first, Ref<Any> second, std::size_t extra) : left{first}, right{second} {
+  [[gnu::always_inline]] Fork(Ref<Any> first, Ref<Any> second, std::size_t extra)
+      : left{first}, right{second} {
     clear_after(this, extra);
   }
 
@@ -82,7 +96,9 @@ SitePlan::SitePlan(const SiteSpec& described, double scale)
       lifetimes{spec.lifetime.values()},
       mean_structure{as_double(std::accumulate(sizes.begin(), sizes.end(), Bytes{})) *
                      spec.objects / static_cast<double>(sizes.size())},
+      is_simple{spec.objects == 1 && sizes.size() == 1 && sizes[0] <= kLargestNode},
       cell{spec.name},
+      only_cell{cell.extended(is_simple ? (sizes[0] - kSmallestNode).count : 0)},
       fork{spec.name},
       block{spec.name},
       table{spec.name} {
@@ -132,8 +148,87 @@ Ref<Any> Site::large(Bytes size, Ref<Any> below) {
   return m_.make_as(plan_.fork, rest, block, std::size_t{0});
 }
 
+// The loop works on copies, which stay in registers: any store to the heap might alias a member.
+template <Fate kFate, class Make>
+void Site::repeat(Bytes until) {
+  const Make make{*this};
+  Thread thread = thread_;
+  std::uint64_t structures = 0;
+  const std::size_t slots = plan_.slots;
+  const unsigned shift = plan_.tick_shift;
+  do {
+    if constexpr (kFate == Fate::kDropped) {
+      make(thread, {});
+    } else if constexpr (kFate == Fate::kTimed) {
+      if (thread.clock.count >> shift != cursor_) expire(thread.clock);
+      const Bytes death = thread.clock + draw(plan_.lifetimes, thread.dice);
+      const std::size_t slot = ((death.count >> shift) + 1) & (slots - 1);
+      table_[slot] = make(thread, table_[slot]);
+    } else if constexpr (kFate == Fate::kLiveSet) {
+      const std::size_t slot = plan_.spec.oldest_first ? cursor_ : thread.dice.below(slots);
+      cursor_ = slot + 1 == slots ? 0 : slot + 1;
+      table_[slot] = make(thread, {});
+      for (unsigned i = 0; i < plan_.spec.swaps; ++i) {
+        const std::size_t one = thread.dice.below(slots);
+        swap_entries(one, thread.dice.below(slots));
+      }
+    } else {
+      const std::size_t slot = cursor_++ % kMostChains;
+      table_[slot] = make(thread, table_[slot]);
+    }
+    ++structures;
+  } while (thread.clock < until);
+  counts_.allocated += thread.clock - thread_.clock;
+  counts_.structures += structures;
+  thread_ = thread;
+}
+
+// For the commonest site, which has nothing to decide: one small object of one size.
+struct Site::MakeOne {
+  explicit MakeOne(Site& site)
+      : m{site.m_}, size{site.plan_.sizes[0]}, type{site.plan_.only_cell} {}
+
+  [[gnu::always_inline]] Ref<Any> operator()(Thread& thread, Ref<Any> below) const {
+    thread.clock += size;
+    return m.make_as(type, below, static_cast<std::uint32_t>(thread.clock.count),
+                     size.count - kSmallestNode.count);
+  }
+
+  Mutator& m;
+  Bytes size;
+  Type<SitePlan::Cell> type;
+};
+
+struct Site::MakeAny {
+  [[gnu::always_inline]] Ref<Any> operator()(Thread& thread, Ref<Any> below) const {
+    return site.build(thread, below);
+  }
+
+  Site& site;
+};
+
+template <class Make>
+Site::Loop Site::loop_for(Fate fate) {
+  switch (fate) {
+    case Fate::kDropped:
+      return &Site::repeat<Fate::kDropped, Make>;
+    case Fate::kTimed:
+      return &Site::repeat<Fate::kTimed, Make>;
+    case Fate::kLiveSet:
+      return &Site::repeat<Fate::kLiveSet, Make>;
+    case Fate::kLeaked:
+      break;
+  }
+  return &Site::repeat<Fate::kLeaked, Make>;
+}
+
 Site::Site(Mutator& m, const SitePlan& plan, Thread& thread, Ref<RefArray<Any>> shared)
-    : m_{m}, plan_{plan}, thread_{thread}, table_{m, shared} {
+    : m_{m},
+      plan_{plan},
+      thread_{thread},
+      table_{m, shared},
+      loop_{plan.is_simple ? loop_for<MakeOne>(plan.spec.fate)
+                           : loop_for<MakeAny>(plan.spec.fate)} {
   if (shared || plan.slots == 0) return;
   table_ = m.make_array_as(plan.table, plan.slots);
   Thread filler{Dice{thread.dice.roll() ^ plan.slots}, core::bytes_in(table_.object().words())};
@@ -143,59 +238,18 @@ Site::Site(Mutator& m, const SitePlan& plan, Thread& thread, Ref<RefArray<Any>> 
   counts_.set_up = filler.clock;
 }
 
-template <class Step>
-[[gnu::noinline]] void Site::repeat(Bytes until, Step step) {
-  Thread thread = thread_;
-  std::uint64_t structures = 0;
-  do {
-    step(thread);
-    ++structures;
-  } while (thread.clock < until);
-  counts_.allocated += thread.clock - thread_.clock;
-  counts_.structures += structures;
-  thread_ = thread;
-}
-
-void Site::allocate(Bytes until) {
-  switch (plan_.spec.fate) {
-    case Fate::kDropped:
-      return repeat(until, [this](Thread& thread) { build(thread, {}); });
-    case Fate::kTimed:
-      return repeat(until, [this](Thread& thread) {
-        expire(thread.clock);
-        const Bytes death = thread.clock + draw(plan_.lifetimes, thread.dice);
-        const std::size_t slot = ((death.count >> plan_.tick_shift) + 1) & (plan_.slots - 1);
-        table_[slot] = build(thread, table_[slot]);
-      });
-    case Fate::kLiveSet:
-      return repeat(until, [this](Thread& thread) {
-        const std::size_t slot = plan_.spec.oldest_first ? cursor_ : thread.dice.below(plan_.slots);
-        cursor_ = slot + 1 == plan_.slots ? 0 : slot + 1;
-        table_[slot] = build(thread, {});
-        for (unsigned i = 0; i < plan_.spec.swaps; ++i) swap_entries(thread.dice);
-      });
-    case Fate::kLeaked:
-      return repeat(until, [this](Thread& thread) {
-        const std::size_t slot = cursor_++ % kMostChains;
-        table_[slot] = build(thread, table_[slot]);
-      });
-  }
-}
-
 void Site::expire(Bytes clock) {
+  if (plan_.spec.fate != Fate::kTimed) return;
   const std::uint64_t tick = clock.count >> plan_.tick_shift;
-  if (plan_.spec.fate != Fate::kTimed || tick == cursor_) return;
   if (tick - cursor_ > plan_.slots) cursor_ = tick - plan_.slots;
   while (cursor_ < tick) table_[++cursor_ & (plan_.slots - 1)] = nullptr;
 }
 
 // Two threads that swap in one table may leave an entry in both places, which harms nothing.
-void Site::swap_entries(Dice& dice) {
-  Field<Any>& one = table_[dice.below(plan_.slots)];
-  Field<Any>& other = table_[dice.below(plan_.slots)];
-  const Ref<Any> held = one;
-  one = other;
-  other = held;
+void Site::swap_entries(std::size_t one, std::size_t other) {
+  const Ref<Any> held = table_[one];
+  table_[one] = table_[other];
+  table_[other] = held;
 }
 
 std::uint64_t Site::walk() {

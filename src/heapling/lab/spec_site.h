@@ -53,7 +53,9 @@ struct SitePlan {
   double mean_structure;    // in bytes
   unsigned tick_shift = 0;  // a slot of a timed site's table stands for 2^this bytes
   std::size_t slots = 0;
+  bool is_simple;  // it makes single small objects, all of one size
   Type<Cell> cell;
+  Type<Cell> only_cell;  // of that size
   Type<Fork> fork;
   Type<ByteArray> block;
   Type<RefArray<Any>> table;
@@ -71,7 +73,7 @@ class Site {
   Site(Mutator& m, const SitePlan& plan, Thread& thread, Ref<RefArray<Any>> shared = {});
 
   // One structure, and more until the clock has reached `until`.
-  void allocate(Bytes until);
+  void allocate(Bytes until) { (this->*loop_)(until); }
   // Lets go of what has lived its time.
   void expire() { expire(thread_.clock); }
   // Counts what is live, and returns its checksum.
@@ -81,18 +83,25 @@ class Site {
   const SiteCounts& counts() const { return counts_; }
 
  private:
-  template <class Step>
-  void repeat(Bytes until, Step step);
+  using Loop = void (Site::*)(Bytes);
+  struct MakeOne;
+  struct MakeAny;
+
+  template <class Make>
+  static Loop loop_for(SiteSpec::Fate fate);
+  template <SiteSpec::Fate kFate, class Make>
+  void repeat(Bytes until);
   Ref<Any> build(Thread& thread, Ref<Any> below);
   Ref<Any> tree(std::uint32_t objects, std::size_t extra, Ref<Any> below);
   Ref<Any> large(Bytes size, Ref<Any> below);
   void expire(Bytes clock);
-  void swap_entries(Dice& dice);
+  void swap_entries(std::size_t one, std::size_t other);
 
   Mutator& m_;
   const SitePlan& plan_;
   Thread& thread_;
   Root<RefArray<Any>> table_;
+  Loop loop_;
   std::uint64_t cursor_ = 0;  // the last tick that has expired, or the live set's oldest entry
   SiteCounts counts_;
 };
