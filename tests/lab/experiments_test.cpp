@@ -1,5 +1,7 @@
 // Specs and sweeps. Whatever involves time runs under a schedule, where it is virtual.
+#include <algorithm>
 #include <csignal>
+#include <thread>
 
 #include "catch.h"
 #include "heapling/lab/run.h"
