@@ -93,6 +93,7 @@ function overlaySection(runs) {
     el("div", { class: "toolbar" }, zoomButtons(axis, whole), note("Drag across a chart to zoom.")),
     stack,
   );
+  axis.seek(axis.end / 2);
   return whole;
 }
 
@@ -117,7 +118,7 @@ function comparisonPage(runs) {
   ];
   const next = [
     {
-      text: "One run of each cannot tell a small difference from noise. `heapling sweep` with --vary and --repeat shows the spread.",
+      text: "One run of each cannot tell a small difference from noise. A sweep repeats each, and shows the spread.",
     },
     { text: "The buttons at the top open each run's own report." },
   ];

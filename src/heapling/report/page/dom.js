@@ -82,11 +82,11 @@ function table(label, headings, alignment, rows) {
   );
 }
 
-/** @param {{label: string, colour: string}[]} entries */
+/** @param {{label: string, colour: string, struck?: boolean}[]} entries */
 function legend(entries) {
-  const items = entries.map(({ label, colour }) => {
-    const swatch = el("i");
-    swatch.style.background = colour;
+  const items = entries.map(({ label, colour, struck }) => {
+    const swatch = el("i", struck ? { class: "struck" } : {});
+    swatch.style.backgroundColor = colour;
     return el("span", {}, swatch, label);
   });
   return el("span", { class: "legend" }, ...items);

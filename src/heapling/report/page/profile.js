@@ -7,8 +7,8 @@
  * @typedef {Record<Measure, number> & {name: string, parent?: Call, callees: Map<number, Call>}} Call
  */
 
-/** Begins at the last frame that all stacks share. @param {Detail["profile"]} profile */
-function callTree({ names, stacks }) {
+/** Begins at the last frame that all stacks share. @param {string[]} names @param {Stack[]} stacks */
+function callTree(names, stacks) {
   /** @param {string} name @param {Call} [parent] @returns {Call} */
   const call = (name, parent) => ({
     name,
@@ -124,41 +124,52 @@ function siteTable(sites, exact) {
 function profileSection({ sampler, settings }, profile) {
   if (!sampler || profile.stacks.length === 0) return null;
   const exact = settings.exact === true;
-  const graphs = el("div", { class: "pair" });
-  let top = callTree(profile);
-  /** @type {Measure} */
-  let measure = "allocated";
-  /** @param {string} title @param {Measure} of */
-  const titled = (title, of) =>
-    panel(
-      title,
-      null,
-      flameGraph(top, of, (call) => {
-        top = call;
-        refresh();
-        /** @type {HTMLElement | null} */ (
-          graphs.querySelector(`[data-measure=${of}] [aria-current]`)
-        )?.focus();
-      }),
-    );
-  const refresh = () =>
-    fill(
-      graphs,
-      titled(`Estimated from ${counted(sampler.samples, "sample")}`, measure),
-      exact && measure === "allocated" && titled("The truth: every allocation counted", "exact"),
-    );
-  refresh();
-  const switcher = choices("Bytes", ["Allocated", "Still live"], (index) => {
-    measure = index === 0 ? "allocated" : "live";
-    refresh();
-  });
+  const sampled = `Estimated from ${counted(sampler.samples, "sample")}`;
+  /** @param {Measure} measure */
+  const whole = (measure) => profile.stacks.filter((stack) => stack[measure] > 0);
+  // Exact counts know the allocating function but not all its callers, so both sides stop there.
+  const bySite = profile.stacks.map((stack) => ({ ...stack, path: stack.path.slice(-2) }));
+  /** @type {{name: string, stacks: Stack[], graphs: [string, Measure][]}[]} */
+  const views = [
+    { name: "Allocated", stacks: whole("allocated"), graphs: [[sampled, "allocated"]] },
+    { name: "Still live", stacks: whole("live"), graphs: [[sampled, "live"]] },
+  ];
+  if (exact) {
+    views.unshift({
+      name: "Beside the truth",
+      stacks: bySite,
+      graphs: [
+        [sampled, "allocated"],
+        ["The truth: every allocation counted", "exact"],
+      ],
+    });
+  }
+  const pair = el("div", { class: "pair" });
+  /** @param {number} index */
+  const show = (index, top = callTree(profile.names, views[index].stacks)) => {
+    const panels = views[index].graphs.map(([title, measure]) => {
+      const zoom = (/** @type {Call} */ call) => {
+        show(index, call);
+        const current = pair.querySelector(`[data-measure=${measure}] [aria-current]`);
+        if (current instanceof HTMLElement) current.focus();
+      };
+      return panel(title, null, flameGraph(top, measure, zoom));
+    });
+    fill(pair, ...panels);
+  };
+  show(0);
+  const switcher = choices(
+    "Bytes",
+    views.map(({ name }) => name),
+    show,
+  );
   const help =
     "Callers are above, and the types allocated are at the tips. A click zooms to a frame.";
   return section(
     "profile",
     "Who allocated",
     switcher,
-    graphs,
+    pair,
     note(help),
     siteTable(sampler.sites, exact),
   );

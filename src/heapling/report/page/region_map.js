@@ -60,23 +60,23 @@ function colourings() {
   /** @param {string} label @param {string} paint @param {(region: Region) => boolean} takes */
   const as = (label, paint, takes) => ({ label, colour: paint, takes });
   const states = [
-    as("collection set ╱", colour("red"), (r) => r.collecting),
+    { ...as("collection set", colour("red"), (r) => r.collecting), struck: true },
     as("humongous", colour("purple"), (r) => r.humongous),
     as("old", colour("blue"), (r) => r.old),
     as("survivor", colour("green"), (r) => r.age > 0),
     as("eden", colour("orange"), () => true),
   ];
   const ages = [
-    as("old", ramp(0.12), (r) => r.old),
-    as("age 3 or more", ramp(0.35), (r) => r.age > 2),
-    ...[2, 1, 0].map((age) => as(`age ${age}`, ramp(1 - age * 0.22), (r) => r.age === age)),
+    as("old", ramp(0.22), (r) => r.old),
+    as("age 3 or more", ramp(0.42), (r) => r.age > 2),
+    ...[2, 1, 0].map((age) => as(`age ${age}`, ramp(1 - age * 0.19), (r) => r.age === age)),
   ];
   const liveness = [
     as("not marked", colour("unknown"), (r) => r.live === null),
     ...[0, 20, 40, 60, 80].map((from) =>
       as(
         `${from}–${from + 20}% live`,
-        ramp(1 - from / 90),
+        ramp(1 - from / 105),
         (r) => 100 * (r.live ?? 0) <= from + 20,
       ),
     ),
@@ -94,7 +94,7 @@ class RegionMap {
     this.axis = axis;
     this.map = map;
     this.cells = Math.ceil(map.regions / map.stride);
-    this.columns = 2 ** Math.ceil(Math.log2(this.cells) / 2 + 0.01);
+    this.columns = 4 * Math.ceil(Math.sqrt(this.cells * 1.25) / 4);
     /** @type {Region[]} */
     this.regions = [];
     this.frame = -1;

@@ -152,10 +152,8 @@ function heatPanel({ across, lines, by, cells }, figure) {
     if (!spread) return el("td", {}, el("small", {}, troubleIn(cell) || "–"));
     const share = (scale(spread.mean) - least) / range;
     const element = el("td", {}, spreadText(cell, figure));
-    Object.assign(element.style, {
-      background: ramp(share),
-      color: share < 0.45 ? "white" : "black",
-    });
+    element.style.background = `color-mix(in oklab, #06386b ${100 * share}%, #e9f3fb)`;
+    element.style.color = share > 0.55 ? "white" : "black";
     return element;
   };
   const top = el(
@@ -167,7 +165,9 @@ function heatPanel({ across, lines, by, cells }, figure) {
   const rows = lines.map((line, i) =>
     el("tr", {}, el("th", { scope: "row" }, line), ...cells[i].map(square)),
   );
-  const grid = el("div", { class: "scroller" }, el("table", { class: "heat" }, top, ...rows));
+  const heat = el("table", { class: "heat" }, top, ...rows);
+  heat.style.minWidth = `${4.4 * (across.values.length + 1)}rem`;
+  const grid = el("div", { class: "scroller" }, heat);
   return panel(figure.label, el("small", {}, `${across.name} →`), grid);
 }
 
@@ -245,7 +245,7 @@ function slicesOf(sweep) {
         section(
           "heat",
           "Heat maps",
-          note("Means, with the standard deviation of the repeats. Lighter is more."),
+          note("Means, with the standard deviation of the repeats. Darker is more."),
           grid(heatPanel),
         ),
     );
@@ -280,7 +280,10 @@ function rangeSentence({ cells, dimensions }, figure) {
   const end = (/** @type {typeof least} */ each) =>
     `${valueText(each.mean, figure.unit)} (${cellName(each.cell)})`;
   const range = `${figure.label} ran from ${end(least)} to ${end(most)}`;
-  if (least.count > 1 && least.high >= most.low) return `${range}, but their repeats overlap.`;
+  // Among a few dozen equal cells, chance alone sets the extremes about four standard errors apart.
+  const error = Math.sqrt(mean(found.map(({ deviation, count }) => deviation ** 2 / count)));
+  if (most.mean - least.mean < 5 * error)
+    return `${range}, which the noise of the repeats could explain.`;
   return dimensions.length > 1
     ? `${range}; ${greatest(dimensions, effect)?.name} moved it most.`
     : `${range}.`;
@@ -312,7 +315,7 @@ function sweepPage(runs) {
         ]
       : []),
     {
-      text: "Look inside the cell that did worst.",
+      text: "Look inside the slowest cell.",
       command: commandFor((slowest ?? cells[0]).runs[0].summary, "", "cell.html"),
     },
   ];

@@ -75,7 +75,12 @@ function latencyTrack(axis, detail) {
       style: { borderWidth: 1.2 },
     },
   ];
-  const look = { title: "Latency", unit: "s", logarithmic: true, shape: "medium" };
+  const look = {
+    title: "Latency, once timing starts",
+    unit: "s",
+    logarithmic: true,
+    shape: "medium",
+  };
   return track(axis, look, () => series);
 }
 
@@ -97,7 +102,10 @@ function tlabTracks(axis, timeline) {
   const byThread = (height) => {
     const series = threads.map((thread, index) => ({
       label: threadName(thread),
-      points: thread.tlabs.map((now) => ({ x: now.time, y: height(now) })),
+      // The very first TLABs are mostly waste, which would dwarf the rest of the run.
+      points: thread.tlabs
+        .filter((now) => now.received >= thread.received / 100)
+        .map((now) => ({ x: now.time, y: height(now) })),
       ...seriesLook(index),
     }));
     return () => series;
