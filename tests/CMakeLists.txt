@@ -28,7 +28,7 @@ target_precompile_headers(heapling_test_headers PRIVATE catch.h
   <mutex> <optional> <span> <sstream> <thread> <unordered_map> <variant>)
 
 # The tests of one folder, as the program test_<name>. The other arguments are what it links.
-# Those tagged [slow] are left to `./dev check`.
+# In lab/, those tagged [slow] are left to `./dev check`.
 function(heapling_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
@@ -40,8 +40,6 @@ function(heapling_tests name)
   target_link_libraries(test_${name} PRIVATE rapidcheck ${ARGN})
   catch_discover_tests(test_${name} TEST_SPEC "~[slow]" TEST_PREFIX ${name}:
                        PROPERTIES LABELS ${name} TIMEOUT 300)
-  catch_discover_tests(test_${name} TEST_SPEC "[slow]" TEST_PREFIX ${name}:
-                       PROPERTIES LABELS slow TIMEOUT 900)
 endfunction()
 
 heapling_tests(support heapling_support)
@@ -53,6 +51,7 @@ heapling_tests(runtime heapling_runtime)
 heapling_tests(report heapling_report)
 heapling_tests(lab heapling_lab)
 
+catch_discover_tests(test_lab TEST_SPEC "[slow]" TEST_PREFIX lab: PROPERTIES LABELS slow TIMEOUT 900)
 add_dependencies(test_lab heapling)
 target_link_libraries(test_lab PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(test_lab PRIVATE

@@ -49,6 +49,15 @@ TEST_CASE("a long tail is kept, until the rising limit gives it up") {
   });
 }
 
+TEST_CASE("sampling does not make cycles start with a TLAB just begun") {
+  Settings settings{
+      .max_size = 64_MiB, .nursery_size = 1_MiB, .sample_interval = 4_KiB, .schedule = 1};
+  settings.tlab = {.resize = false, .size = 256_KiB};
+  Heap heap{settings};
+  heap.run([](Mutator& m) { make_garbage(m, 20_MiB); });
+  CHECK(heap.statistics().total.tlab.waste_percent() < 10);
+}
+
 TEST_CASE("a busy thread's TLABs grow, and a quiet one's shrink") {
   Heap heap{{.max_size = 64_MiB, .nursery_size = 8_MiB, .schedule = 1}};
   std::array<Bytes, 2> desired;

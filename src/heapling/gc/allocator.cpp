@@ -13,7 +13,9 @@ Allocator::Allocator(Collector& collector, const Settings& settings, Regions& re
 
 Allocation Allocator::allocate(MutatorState& thread, Words words) {
   if (bytes_in(words) > gc_.settings.max_size) refuse(bytes_in(words));
-  gc_.regulator.check();
+  // Not when the sampler or the pacer has pulled `end` in: a cycle started then would waste the
+  // rest of the TLAB, and merely watching a program would change its figures.
+  if (words > thread.tlab.tail().size()) gc_.regulator.check();
   if (thread.attention.load(std::memory_order_relaxed) != 0) gc_.mutators.poll(thread);
   gc_.assists.pace(thread);
 

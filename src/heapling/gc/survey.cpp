@@ -7,11 +7,10 @@
 namespace heapling::core {
 
 void Surveyor::survey(Collector& gc, std::optional<Phase> during) {
-  constexpr auto kRelaxed = std::memory_order_relaxed;
   std::atomic<Seconds>& last = last_.at(during ? static_cast<std::size_t>(*during) + 1 : 0);
   const Seconds now = gc.scheduler.now();
-  if (now - last.load(kRelaxed) < gc.events.survey_interval()) return;
-  last.store(now, kRelaxed);
+  if (now - last.load(std::memory_order_relaxed) < gc.events.survey_interval()) return;
+  last.store(now, std::memory_order_relaxed);
 
   RegionsSurveyed event{now, during, gc.regions.usage(), gc.regions.taken_by_mutators()};
   event.regions.reserve(gc.regions.all().size());
@@ -33,7 +32,8 @@ void Surveyor::survey(Collector& gc, std::optional<Phase> during) {
             .marking = (region.state() & state::kSnapshot) != 0,
             .age = surveyed(head->age),
             .fill = up_to(head->used_end())};
-    if (surveyed(head->marked)) view.live = up_to(Words{head->begin} + head->live.load(kRelaxed));
+    if (surveyed(head->marked))
+      view.live = up_to(Words{head->begin} + head->live.load(std::memory_order_relaxed));
   }
   gc.events.post(std::move(event));
 }
