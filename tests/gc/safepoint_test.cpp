@@ -127,7 +127,7 @@ TEST_CASE("clearing a huge array polls, and no cycle traces what was there befor
     const Root head{m, list(m, 10)};
     m.make_array<std::byte>(40'000'000);
     m.collect();  // poisons those regions
-    bool cleared = false;
+    std::atomic<bool> cleared = false;
     std::uint64_t cycles = 0;
     Thread asker = heap.spawn("asker", [&](Mutator& other) {
       for (; !cleared; ++cycles)

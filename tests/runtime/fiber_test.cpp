@@ -135,7 +135,7 @@ TEST_CASE("parked and unstarted fibers keep their objects through moving cycles"
   heap.run([&](Mutator& m) {
     Stepper steps{m};
     const Root own{m, list(m, 1)};
-    bool done = false;
+    std::atomic<bool> done = false;
     std::int64_t intact = 0;
     std::vector<Fiber> fibers;
     fibers.reserve(count + 1);
@@ -262,7 +262,7 @@ TEST_CASE("the sanitizers see through fibers and into the heap") {
     });
   };
   const auto race_between_fibers = [](Heap& heap) {
-    static int unguarded = 0;
+    [[maybe_unused]] static int unguarded = 0;
     static std::atomic<int> started = 0;
     on_threads(heap, 2, [](Mutator& carrier, unsigned) {
       const Fiber fiber = carrier.spawn([](Mutator&) {
