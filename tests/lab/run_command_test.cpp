@@ -5,11 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "catch.h"
+#include "heapling/support/sanitizers.h"
 #include "heapling/support/setting_table.h"
 #include "lab/program.h"
 
 namespace {
 
+using heapling::core::kTsan;
 using Json = nlohmann::json;
 
 Json json_of(const std::string& arguments, const Scratch& folder = {}) {
@@ -59,10 +61,14 @@ std::string tiny_heap(const Reference& row) {
 
 void check_small_cases(const std::string& mode, const std::vector<const char*>& kinds) {
   std::map<std::string, int> cycles;
+  // TSan is thirty times slower, and one thread or a schedule has no races for it to find.
+  const std::string forced = kTsan ? " --set " : " --schedule 2 --set ";
+  std::vector<std::string> variations{" --gc-threads 4", forced + "degenerate-at=evacuate",
+                                      forced + "full-at=mark"};
+  if (!kTsan) variations.insert(variations.end(), {"", " --schedule 1"});
   for (const Reference& row : references(true)) {
-    for (const char* variation :
-         {"", " --gc-threads 4", " --schedule 1", " --schedule 2 --set degenerate-at=evacuate",
-          " --schedule 3 --set full-at=mark"}) {
+    if (kTsan && row.threads == 1) continue;
+    for (const std::string& variation : variations) {
       const Json gc = row.check("--mode " + mode + tiny_heap(row) + variation);
       for (const char* kind : kinds) cycles[kind] += gc[kind].get<int>();
     }
@@ -94,7 +100,7 @@ TEST_CASE("small checksums match through every kind of cycle, in single mode") {
 
 TEST_CASE("small checksums match on fibers, with any TLABs and under every heuristic") {
   for (const Reference& row : references(true)) {
-    if (row.threads == 1) continue;
+    if (row.threads == 1 || (kTsan && row.workload != "cache")) continue;
     row.check("--threads 2" + tiny_heap(row), "--fibers");
     row.check("--schedule 4 --rate 1000" + tiny_heap(row), "--fibers");
     for (const char* options :
