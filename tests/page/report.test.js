@@ -232,9 +232,12 @@ test("a run with no cycle, and one that ran out of memory, have pages too", asyn
   await visit("brief.html", async (page) =>
     assert.match(await page.innerText("#happened"), /No cycle/),
   );
-  assert.throws(() => heapling("run cache --size 1000000 --heap 2m --schedule 1 --report full.html"), {
-    status: 3,
-  });
+  assert.throws(
+    () => heapling("run cache --size 1000000 --heap 2m --schedule 1 --report full.html"),
+    {
+      status: 3,
+    },
+  );
   await visit("full.html", async (page) =>
     assert.match(await page.innerText("#next"), /--heap 4m/),
   );

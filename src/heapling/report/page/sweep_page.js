@@ -44,7 +44,14 @@ class Sweep {
         )
         .find(Boolean) ?? 0;
     this.cells = [...cells.values()].sort(order);
-    this.figures = distinctFigures(runs);
+    // What sweeps are most often run for comes first, and checks on the mutator last.
+    const rank = (/** @type {Figure} */ { name, asked }) =>
+      /^(throughput|refills|waste_percent)$|error$|overhead/.test(name)
+        ? 0
+        : asked === undefined
+          ? 1
+          : 2;
+    this.figures = distinctFigures(runs).sort((a, b) => rank(a) - rank(b));
   }
 
   /** @param {Map<string, string>} at */
@@ -201,8 +208,9 @@ function slicesOf(sweep) {
     };
     const cells = lines.map((line) => across.values.map((value) => cellAt(line, value)));
     const slice = { across, lines, by: second?.name ?? "", cells };
-    const figures = sweep.figures.filter((figure) =>
-      cells.flat().some((cell) => spreadOf(cell, figure)?.mean),
+    const figures = sweep.figures.filter(
+      (figure) =>
+        figure.asked === undefined && cells.flat().some((cell) => spreadOf(cell, figure)?.mean),
     );
     const names = order.map(({ name }) => name);
     /** @param {string} label @param {number} place */
@@ -237,7 +245,7 @@ function slicesOf(sweep) {
         "curves",
         "Curves",
         note(
-          "A point is the mean of the repeats, and its whisker their range. Figures that were always zero are left out.",
+          "A point is the mean of the repeats, and its whisker their range. Figures that were always zero, or that the mutator asked for, are only in the table.",
         ),
         grid(curvePanel),
       ),
