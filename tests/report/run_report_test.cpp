@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <random>
+#include <thread>
 
 #include "catch.h"
 #include "heapling/report/cycle_tally.h"

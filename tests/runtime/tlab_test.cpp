@@ -1,4 +1,6 @@
 // TLABs as a thread's statistics show them.
+#include <atomic>
+
 #include "catch.h"
 #include "objects.h"
 
@@ -61,7 +63,7 @@ TEST_CASE("sampling does not make cycles start with a TLAB just begun") {
 TEST_CASE("a busy thread's TLABs grow, and a quiet one's shrink") {
   Heap heap{{.max_size = 64_MiB, .nursery_size = 8_MiB, .schedule = 1}};
   std::array<Bytes, 2> desired;
-  bool done = false;
+  std::atomic<bool> done = false;
   on_threads(heap, 2, [&](Mutator& m, unsigned index) {
     if (index == 0) {
       make_garbage(m, 64_MiB);
