@@ -39,7 +39,7 @@ TEST_CASE("a run that is out of memory leaves a snapshot of what filled the heap
   CHECK(Json::parse(folder.read("a"))["snapshot"]["node_count"] > 100'000);
 }
 
-TEST_CASE("--exact turns sampling on, and the summary sets the truth beside each site") {
+TEST_CASE("the option --exact turns sampling on, and the summary sets the truth beside each site") {
   const Finished run = launch("run splay --size 5000 --requests 10 --exact");
   CHECK_THAT(run.out, ContainsSubstring("true\n            byte[] in "));
   CHECK_THAT(run.out, ContainsSubstring("Still live"));

@@ -29,7 +29,7 @@ TEST_CASE("simulate refuses what it cannot do, by name") {
   CHECK_THAT(run.err, ContainsSubstring(complaint));
 }
 
-TEST_CASE("--triggers records the declined evaluations and the rule accepted") {
+TEST_CASE("the option --triggers records the declined evaluations and the rule accepted") {
   const Scratch folder;
   const std::string command =
       GENERATE("simulate steady --duration 1s --heuristics adaptive",
