@@ -42,6 +42,14 @@ TEST_CASE("out of memory comes late, soon, and leaves the heap usable") {
   });
 }
 
+TEST_CASE("filling a heap with live objects takes few cycles for each region") {
+  const Mode mode = GENERATE(Mode::kGenerational, Mode::kSingle);
+  Heap heap{{.max_size = 1_MiB, .mode = mode, .schedule = 1}};
+  CHECK_THROWS_AS(heap.run([](Mutator& m) { list(m, 1'000'000); }), OutOfMemory);
+  const CycleCounts counts = heap.statistics().cycles;
+  CHECK(counts.major + counts.degenerated + counts.full < 4 * 32);
+}
+
 TEST_CASE("an absurd request fails at once and changes nothing") {
   Heap heap{{.max_size = 64_MiB, .sample_interval = 0_B}};
   heap.run([&](Mutator& m) {

@@ -115,7 +115,10 @@ Observation Regulator::observe(CycleKind kind) const {
   } else {
     const Bytes for_young = allocating_old_ ? Bytes{} : nursery_.least_room();
     heap.available = capacity_ - usage.old - for_young - copy_room_;
-    heap.allocated = promoted_ + (allocating_old_ ? taken - eden_start_ : Bytes{});
+    // Not the region just begun. Each cycle retires that one, so in a nearly full heap a few
+    // objects would be reason enough for the next, and the program would hardly move.
+    const Bytes filled = taken - eden_start_ - gc_.settings.region_size;
+    heap.allocated = promoted_ + (allocating_old_ ? filled : Bytes{});
   }
   const bool by_region = of_young(kind) || allocating_old_;
   heap.refills = by_region ? taken.count / gc_.settings.region_size.count : promotions_;
