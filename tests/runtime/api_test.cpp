@@ -248,7 +248,7 @@ TEST_CASE("the checked build catches the other mistakes that lose objects") {
     CHECK_THROWS_AS(m.make_array<int>(2)[2], std::out_of_range);
     const Root head{m, list(m, 2)};
     const Blocking scope{m};
-    CHECK_THROWS_WITH(head->value, ContainsSubstring("Blocking scope"));
+    CHECK_THROWS_WITH(head->next.get(), ContainsSubstring("Blocking scope"));
     CHECK_THROWS_WITH(m.make<Node>(), ContainsSubstring("while blocked"));
   });
 }
