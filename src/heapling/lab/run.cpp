@@ -101,7 +101,8 @@ RunResult run_experiment(const Experiment& experiment,
     for (const auto& output : outputs) output->begin(heap);
     const bool sampling = result.settings.sample_interval.has_value();
     Driver driver{heap, experiment, [&] {
-                    if (sampling) heap.profile(Liveness::kReachable);
+                    if (sampling)
+                      heap.inspect([&] { heap.sampling().tally(Liveness::kReachable); });
                     for (const auto& output : outputs) output->inspect(heap);
                   }};
     {
