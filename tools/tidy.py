@@ -27,7 +27,8 @@ def compiler_and_flags(entry: dict[str, str]) -> list[str]:
         if option in command:
             at = command.index(option)
             del command[at : at + 2]
-    return command
+    # .clang-tidy makes the project's warnings errors. -Werror would add the system headers'.
+    return [word for word in command if word != "-Werror"]
 
 
 def fingerprint(entry: dict[str, str], version: bytes) -> str:
