@@ -12,5 +12,6 @@
 #include "heapling/runtime/ref.h"
 #include "heapling/runtime/root.h"
 #include "heapling/runtime/stepper.h"
+#include "heapling/runtime/value_stack.h"
 #include "heapling/support/errors.h"
 // IWYU pragma: end_exports

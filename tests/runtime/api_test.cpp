@@ -37,6 +37,44 @@ TEST_CASE("an object keeps its data and every kind of field through every kind o
   });
 }
 
+TEST_CASE("the slots below a ValueStack's top are roots, running or parked, and no others") {
+  Heap heap{verified()};
+  heap.run([](Mutator& m) {
+    ValueStack stack{m, 3};
+    stack.begin()[0] = list(m, 4);
+    stack.begin()[1] = Value::number(2.5);
+    stack.set_top(stack.begin() + 2);
+    const Ref above = m.make<Node>();
+    stack.begin()[2] = above;
+    const Weak watched{m, above};
+    for (const CycleKind kind : {CycleKind::kYoung, CycleKind::kMajor, CycleKind::kFull}) {
+      stack.grow(2 * (stack.limit() - stack.begin()));
+      m.collect(kind);
+      m.spawn([&](Mutator& other) { other.collect(kind); }).join();
+      CHECK(sum(stack.begin()[0].get().reference().as<Node>()) == sum_to(4));
+      CHECK(stack.begin()[1].get().as_number() == 2.5);
+      CHECK(!watched.get(m));
+    }
+    CHECK(m.heap().locate(stack.begin() + 1).is(Place::kLocalHandle));
+    CHECK(!m.heap().locate(stack.begin() + 2).is(Place::kLocalHandle));
+  });
+}
+
+TEST_CASE("an array type can name its first elements") {
+  Heap heap{verified()};
+  heap.run([](Mutator& m) {
+    const Type<ValueArray> type{"Record", {"first", "second"}};
+    const Root record{m, m.make_array_as(type, 3)};
+    CHECK(record.type_id() == type.id());
+    CHECK(Type<ValueArray>{"Record", {"other"}}.id() != type.id());
+    record[1] = m.make<Node>();
+    record[2] = m.make<Node>();
+    CHECK(m.heap().why_alive(record[1].get().reference()).steps.back().via == ".second");
+    CHECK(m.heap().why_alive(record[2].get().reference()).steps.back().via == "[2]");
+    CHECK_THAT(m.heap().locate(&record[0]).text(), ContainsSubstring("Record.first"));
+  });
+}
+
 TEST_CASE("make keeps its arguments alive and up to date") {
   Heap heap{verified(1_MiB)};
   heap.run([&](Mutator& m) {

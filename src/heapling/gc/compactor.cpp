@@ -37,7 +37,7 @@ class Compactor {
     const auto update = [&](auto slot) {
       if (const Object target = slot.target()) slot.store(slot.encode(new_place(target)));
     };
-    roots.for_each_strong([&](ReferenceSlot slot, RootStack* /*stack*/) { update(slot); });
+    roots.for_each_strong([&](auto slot, RootStack* /*stack*/) { update(slot); });
     roots.weaks.for_each([&](std::uint32_t& handle) { update(ReferenceSlot{&handle}); });
     for_each_live([&](Object object, Words /*size*/) { for_each_slot(object, update); });
   }

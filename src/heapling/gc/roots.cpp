@@ -13,21 +13,23 @@ std::size_t Roots::settle(RootStack& stack, std::atomic<std::uint64_t>& claim, s
   const std::scoped_lock guard{std::adopt_lock, stack.settling};
   if (claim.load(std::memory_order_acquire) == epoch) return 0;
   std::size_t count = 0;
-  for (RootLink* link = stack.head; link != nullptr; link = link->next, ++count) {
-    visit(link->object);
-  }
+  stack.for_each(stack.head, [&](auto slot) {
+    visit(slot, slot.target());
+    ++count;
+  });
   claim.store(epoch, std::memory_order_release);
   return count;
 }
 
 std::size_t Roots::mark(RootStack& stack, Tracer& tracer) {
   return settle(stack, stack.marked, marker_.epoch(),
-                [&](Object root) { Marker::shade(root, tracer); });
+                [&](auto /*slot*/, Object root) { Marker::shade(root, tracer); });
 }
 
 std::size_t Roots::forward(RootStack& stack, Tracer& tracer) {
-  return settle(stack, stack.forwarded, evacuator_.epoch(), [&](Object& root) {
-    if ((root.state() & state::kCollectionSet) != 0) root = evacuator_.forward(root, tracer);
+  return settle(stack, stack.forwarded, evacuator_.epoch(), [&](auto slot, Object root) {
+    if ((root.state() & state::kCollectionSet) == 0) return;
+    slot.store(slot.encode(evacuator_.forward(root, tracer)));
   });
 }
 

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "heapling/gc/block_table.h"
 #include "heapling/gc/work.h"
@@ -27,8 +28,28 @@ struct RootLink {
   RootLink* next;
 };
 
+// Tagged local roots, side by side.
+struct RootRange {
+  std::uint64_t* begin = nullptr;
+  std::uint64_t* end = nullptr;
+};
+
 struct RootStack {
+  // Every local root: the list that starts at `first`, then the ranges.
+  template <class Visitor>
+  void for_each(RootLink* first, Visitor&& visit) const {
+    for (RootLink* link = first; link != nullptr; link = link->next) {
+      visit(ReferenceSlot{&link->object.offset});
+    }
+    for (const RootRange* range : ranges) {
+      for (std::uint64_t* value = range->begin; value != range->end; ++value) {
+        visit(TaggedSlot{value});
+      }
+    }
+  }
+
   RootLink* head = nullptr;  // while its code runs, the mutator has the current one
+  std::vector<const RootRange*> ranges;
   // For the profiler and the locator.
   MutatorState* owner = nullptr;  // null while nobody holds it
   std::span<const std::byte> memory;
@@ -61,9 +82,7 @@ class Roots {
   template <class Visitor>
   void for_each_strong(Visitor&& visit) {
     stacks.for_each([&](RootStack& stack) {
-      for (RootLink* link = stack.head; link != nullptr; link = link->next) {
-        visit(ReferenceSlot{&link->object.offset}, &stack);
-      }
+      stack.for_each(stack.head, [&](auto slot) { visit(slot, &stack); });
     });
     globals.for_each([&](std::uint32_t& handle) {
       visit(ReferenceSlot{&handle}, static_cast<RootStack*>(nullptr));

@@ -19,7 +19,7 @@ void Verifier::verify(Check check) {
   }
 
   const auto follow = [&](auto slot) { check_reference(slot.address, slot.target(), check); };
-  gc_.roots.for_each_strong([&](ReferenceSlot slot, RootStack* /*stack*/) { follow(slot); });
+  gc_.roots.for_each_strong([&](auto slot, RootStack* /*stack*/) { follow(slot); });
   // Until the weak pass has run, a weak handle may point to what tracing has left for dead.
   if (check != Check::kAfterMarking && check != Check::kAfterEvacuation) {
     gc_.roots.weaks.for_each([&](std::uint32_t& handle) { follow(ReferenceSlot{&handle}); });
@@ -109,14 +109,14 @@ void Verifier::check_remembered(Work slot, Object target) {
 }
 
 void Verifier::check_roots(const MutatorState& thread) {
-  for (const RootLink* link = thread.roots; link != nullptr; link = link->next) {
-    if ((link->object.state() & state::kCollectionSet) == 0 || link->object.header().kept())
-      continue;
+  thread.stack->for_each(thread.roots, [&](auto slot) {
+    const Object root = slot.target();
+    if ((root.state() & state::kCollectionSet) == 0 || root.header().kept()) return;
     fail({.invariant = "to-space",
           .complaint = "a mutator holds an object that the collector is about to move",
-          .object = link->object,
-          .slot = &link->object});
-  }
+          .object = root,
+          .slot = slot.address});
+  });
 }
 
 void Verifier::check_not_husk(Object object) {

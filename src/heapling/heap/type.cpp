@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 namespace heapling::core {
@@ -16,7 +17,7 @@ namespace {
 struct Registry {
   std::mutex mutex;
   TypeId count = 0;
-  std::map<std::pair<TypeId, std::string>, TypeId> aliases;
+  std::map<std::tuple<TypeId, std::string, std::vector<std::string>>, TypeId> aliases;
 
   Registry() { add({.name = "(filler)"}); }
 
@@ -43,12 +44,14 @@ TypeId register_type(TypeDescriptor descriptor) {
   return registry().add(std::move(descriptor));
 }
 
-TypeId register_alias(TypeId layout, const std::string& name) {
+TypeId register_alias(TypeId layout, const std::string& name,
+                      const std::vector<std::string>& element_names) {
   const std::scoped_lock guard{registry().mutex};
-  TypeId& id = registry().aliases[{layout, name}];
+  TypeId& id = registry().aliases[{layout, name, element_names}];
   if (id == 0) {
     TypeDescriptor alias = type_of(layout);
     alias.name = name;
+    if (!element_names.empty()) alias.field_names = element_names;
     id = registry().add(std::move(alias));
   }
   return id;
@@ -75,6 +78,7 @@ std::string slot_name(Header header, std::size_t payload_offset) {
     if (type.fields[i].offset == payload_offset) return fmt::format(".{}", type.field_names[i]);
   }
   const std::size_t index = element_count(Header::of(0, header.shape(), payload_offset));
+  if (index < type.field_names.size()) return fmt::format(".{}", type.field_names[index]);
   return fmt::format("[{}]", index);
 }
 

@@ -24,7 +24,7 @@ struct FieldDescriptor {
 
 struct TypeDescriptor {
   std::vector<FieldDescriptor> fields{};
-  std::vector<std::string> field_names{};
+  std::vector<std::string> field_names{};  // or those of an array's first elements
   std::string name{};
   TypeId layout = 0;  // the C++ type's own id, if this is another name for it
 };
@@ -39,7 +39,8 @@ inline const TypeDescriptor& type_of(TypeId id) { return *type_table[id]; }
 // Throws std::length_error beyond kMaxTypes.
 TypeId register_type(TypeDescriptor descriptor);
 // The id under which objects laid out as `layout` go by `name`. Equal calls give equal ids.
-TypeId register_alias(TypeId layout, const std::string& name);
+TypeId register_alias(TypeId layout, const std::string& name,
+                      const std::vector<std::string>& element_names);
 // Ids run from 1 to below this.
 TypeId type_count();
 

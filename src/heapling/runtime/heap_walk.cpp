@@ -6,6 +6,7 @@
 #include <map>
 
 #include "heapling/gc/collector.h"
+#include "heapling/runtime/root.h"
 
 namespace heapling {
 
@@ -40,7 +41,7 @@ void for_each_root(Collector& gc, Visitor visit) {
     visit(ReferenceSlot{&handle}.target(), static_cast<const RootStack*>(nullptr));
   });
   for_each_local_root(
-      gc, [&](const RootLink& link, const RootStack& stack) { visit(link.object, &stack); });
+      gc, [&](auto /*place*/, Object target, const RootStack& stack) { visit(target, &stack); });
 }
 
 class Search {
@@ -73,11 +74,12 @@ class Search {
     const Header header = objects[from].header();
     const auto offset = static_cast<std::uint32_t>(reinterpret_cast<std::byte*>(slot.address) -
                                                    objects[from].payload());
-    if (header.shape() != Shape::kFields)
-      return add_edge(from, slot.target(), offset / sizeof(Bits), true);
-    const auto& fields = type_of(header.type()).fields;
-    const auto field = std::ranges::find(fields, offset, &FieldDescriptor::offset) - fields.begin();
-    add_edge(from, slot.target(), graph.nodes[from].type + 1 + static_cast<std::uint32_t>(field));
+    const TypeDescriptor& type = type_of(header.type());
+    const auto field = std::ranges::find(type.fields, offset, &FieldDescriptor::offset);
+    const auto index = static_cast<std::uint32_t>(
+        header.shape() == Shape::kFields ? field - type.fields.begin() : offset / sizeof(Bits));
+    if (index >= type.field_names.size()) return add_edge(from, slot.target(), index, true);
+    add_edge(from, slot.target(), graph.nodes[from].type + 1 + index);
   }
 
   void add_edge(std::uint32_t from, Object reference, std::uint32_t label, bool element = false) {
@@ -137,12 +139,16 @@ std::string owner_name(const RootStack& stack) {
 }
 
 // Outside a pause, as under a debugger, a running thread has not saved the head of its list.
-void for_each_local_root(Collector& gc,
-                         const std::function<void(const RootLink&, const RootStack&)>& visit) {
+void for_each_local_root(Collector& gc, const LocalRootVisitor& visit) {
   gc.roots.stacks.for_each([&](const RootStack& stack) {
     if (stack.owner == nullptr) return;
-    const RootLink* link = stack.owner->stack == &stack ? stack.owner->roots : stack.head;
-    for (; link != nullptr; link = link->next) visit(*link, stack);
+    stack.for_each(stack.owner->stack == &stack ? stack.owner->roots : stack.head, [&](auto slot) {
+      // A Root ends with its link, which begins with the slot.
+      constexpr bool kInRoot = !decltype(slot)::kTagged;
+      const auto* end = reinterpret_cast<const std::byte*>(slot.address) +
+                        (kInRoot ? sizeof(RootLink) : kWordSize);
+      visit({end - (kInRoot ? sizeof(LocalHandle) : kWordSize), end}, slot.target(), stack);
+    });
   });
 }
 

@@ -36,8 +36,9 @@ struct Collector;
 bool is_sound(Collector& gc, Object object);
 // "thread main", or "a fiber of thread main".
 std::string owner_name(const RootStack& stack);
-void for_each_local_root(Collector& gc,
-                         const std::function<void(const RootLink&, const RootStack&)>& visit);
+// The visitor gets the bytes that a root takes up, its target and its stack.
+using LocalRootVisitor = std::function<void(std::span<const std::byte>, Object, const RootStack&)>;
+void for_each_local_root(Collector& gc, const LocalRootVisitor& visit);
 
 class Reachable {
  public:

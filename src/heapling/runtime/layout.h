@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <typeinfo>
 #include <utility>
+#include <vector>
 
 #include "heapling/heap/type.h"
 #include "heapling/runtime/checks.h"
@@ -119,11 +120,11 @@ Header header_of() {
 template <class T>
 class Type {
  public:
-  explicit Type(const std::string& name) {
-    const core::Header own = core::header_of<T>();
-    header_ = core::Header::of(core::register_alias(own.type(), name), own.shape(), own.payload(),
-                               own.slot_map());
-  }
+  explicit Type(const std::string& name) : header_(alias(name, {})) {}
+  // For a record whose layout is chosen at run time: an array whose first elements have names.
+  Type(const std::string& name, const std::vector<std::string>& element_names)
+    requires core::kIsArray<T>
+      : header_(alias(name, element_names)) {}
 
   // The same, followed by `extra` bytes of plain data for T's constructor to fill: a multiple of 8,
   // and at most 16 KiB in all.
@@ -138,10 +139,20 @@ class Type {
     return longer;
   }
 
+  // Small, never 0, and the same for the same names.
+  std::uint32_t id() const { return header_.type(); }
+
+  // For the runtime.
   core::Header header() const { return header_; }
 
  private:
-  core::Header header_{};
+  static core::Header alias(const std::string& name, const std::vector<std::string>& elements) {
+    const core::Header own = core::header_of<T>();
+    return core::Header::of(core::register_alias(own.type(), name, elements), own.shape(),
+                            own.payload(), own.slot_map());
+  }
+
+  core::Header header_;
 };
 
 }  // namespace heapling

@@ -218,10 +218,8 @@ class Locator {
 
   bool in_stacks() {
     const RootStack* owner = nullptr;
-    for_each_local_root(gc_, [&](const RootLink& link, const RootStack& stack) {
-      // A Root ends with its link.
-      const auto* end = reinterpret_cast<const std::byte*>(&link + 1);
-      if (!within({end - sizeof(LocalHandle), end})) return;
+    for_each_local_root(gc_, [&](Range place, Object /*target*/, const RootStack& stack) {
+      if (!within(place)) return;
       owner = &stack;
       say(Place::kLocalHandle, "a local handle of " + owner_name(stack));
     });

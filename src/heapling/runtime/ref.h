@@ -59,6 +59,13 @@ class Pointer {
     if (kChecked && *this && !is<U>()) fail_check("as<T>() was given an object of another type");
     return Ref<U>{target()};
   }
+  // The id() of the Type that it was made as; 0 for null. One load, so fit for an inline cache.
+  std::uint32_t type_id() const {
+    const Object object = target();
+    return object ? object.header().type() : 0;
+  }
+  // Of its header, for the locator.
+  const void* address() const { return target().address(); }
   const std::string& type_name() const { return type_of(target().header().type()).name; }
 
   bool operator==(std::nullptr_t) const { return !target(); }
