@@ -21,6 +21,7 @@ enum class ExitStatus : std::uint8_t {
   kBadInput = 2,    // also by throwing std::invalid_argument
   kOutOfMemory = 3,
   kBrokenHeap = 4,
+  kBadScript = 65,  // by throwing CompileError
   kFailed = 70,
   kInterrupted = 130,
 };

@@ -24,7 +24,11 @@ Driver::Driver(Heap& heap, const Experiment& experiment, std::function<void()> i
       work_{experiment.work()},
       inspect_{std::move(inspect)},
       lanes_(experiment.threads),
-      started_{heap, work_.shares, [this] { start_ = heap_.now(); }},
+      started_{heap, work_.shares,
+               [this] {
+                 start_ = heap_.now();
+                 if (experiment_.duration) deadline_ = start_ + *experiment_.duration;
+               }},
       ended_{heap, work_.shares} {}
 
 template <class Body>
@@ -78,7 +82,8 @@ void Driver::run_share(Mutator& m, unsigned index) {
       program_.set_up(m, {.index = index,
                           .count = work_.shares,
                           .size = work_.size,
-                          .seed = work_.seed + (index * kSeedStride)});
+                          .seed = work_.seed + (index * kSeedStride),
+                          .is_over = [this] { return stopping() || heap_.now() >= deadline_; }});
   try {
     serve(m, *workload, lane, false);
     if (!started_.arrive_and_wait(m)) return;
@@ -102,17 +107,15 @@ void Driver::inspect_once() {
 void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
   const std::uint64_t requests =
       timed ? experiment_.timed_requests() : experiment_.warm_up_requests();
-  const Seconds deadline =
-      timed && experiment_.duration ? start_ + *experiment_.duration : Seconds::max();
   const double rate = experiment_.rate;
   const Seconds first = heap_.now();
   Seconds now = first;
   for (std::uint64_t i = 0; i < requests && !stopping();) {
     const auto [due, step] =
         rate == 0 ? workload.next(now) : Turn{first + Seconds{static_cast<double>(i) / rate}};
-    if (step == Turn::Step::kEnd || now >= deadline) break;
-    if (step == Turn::Step::kRequest && due >= deadline) break;
-    if (now < due && !wait_until(m, std::min(due, deadline))) break;
+    if (step == Turn::Step::kEnd || now >= deadline_) break;
+    if (step == Turn::Step::kRequest && due >= deadline_) break;
+    if (now < due && !wait_until(m, std::min(due, deadline_))) break;
     if (step == Turn::Step::kWait) {
       now = lane.last_done = heap_.now();
       continue;

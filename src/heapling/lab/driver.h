@@ -65,7 +65,8 @@ class Driver {
   std::vector<Lane> lanes_;
   Rendezvous started_;
   Rendezvous ended_;
-  Seconds start_{};  // written as `started_` completes
+  Seconds start_{};  // these two are written as `started_` completes
+  Seconds deadline_ = Seconds::max();
   // Whoever sets `failed_` writes `failure_`, which is read only after every thread is joined.
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;

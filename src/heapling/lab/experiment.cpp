@@ -91,7 +91,8 @@ Work Experiment::work() const {
   return {.shares = fibers != 0 ? fibers : threads,
           .size = size.value_or(program.size),
           .seed = seed,
-          .until_stopped = duration.has_value()};
+          .until_stopped = duration.has_value(),
+          .print = print};
 }
 
 std::uint64_t Experiment::timed_requests() const {

@@ -30,7 +30,8 @@ struct Experiment {
   HeapChoice heap{};
   // On the real clock, whatever the heap's. The requests stop then, and the run ends as usual.
   std::optional<std::chrono::steady_clock::time_point> give_up_at{};
-  std::optional<RecordingOptions> recording{};  // for --jfr, if the user changed any
+  std::optional<RecordingOptions> recording{};    // for --jfr, if the user changed any
+  std::function<void(std::string_view)> print{};  // becomes Work::print
 
   Work work() const;
   std::uint64_t timed_requests() const;  // without bound if only a duration was given

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <iostream>
 #include <stdexcept>
 
 #include "heapling/lab/command.h"
@@ -82,6 +83,9 @@ int main(int argc, const char* const* argv, const Catalog& catalog) {
     return static_cast<int>(dispatch(argc, argv, whole));
   } catch (const OutputError& error) {
     return report(error, ExitStatus::kUnwritable);
+  } catch (const CompileError& error) {
+    std::cerr << error.what() << '\n';
+    return static_cast<int>(ExitStatus::kBadScript);
   } catch (const std::invalid_argument& error) {
     return report(error, ExitStatus::kBadInput);
   } catch (const std::exception& error) {

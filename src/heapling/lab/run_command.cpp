@@ -1,8 +1,12 @@
 // heapling run: one experiment, its summary and its files.
 #include <fmt/core.h>
 
+#include <cerrno>
+#include <cstdio>
+#include <iostream>
 #include <map>
 #include <stdexcept>
+#include <system_error>
 
 #include "heapling/lab/command.h"
 #include "heapling/lab/interrupt.h"
@@ -22,6 +26,7 @@ struct RunRequest {
   Experiment experiment;
   bool json = false;
   bool watch = false;
+  bool quiet = false;
   std::map<std::string, std::pair<OutputKind, fs::path>> files;  // by option
 };
 
@@ -72,9 +77,27 @@ bool try_to_write(const std::function<void()>& write) {
   }
 }
 
+// Buffered, and whole even when several threads print at once.
+void print_for_script(std::FILE* stream, std::string_view text, bool flush) {
+  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+      (!flush || std::fflush(stream) == 0)) {
+    return;
+  }
+  throw OutputError{"cannot write the program's output: " + std::generic_category().message(errno)};
+}
+
+void print_figures(const RunRequest& request, const RunResult& result) {
+  if (request.json) return print(result_json(result) + "\n");
+  if (request.quiet || !result.checksum) return;
+  if (!request.experiment.program.is_script) return print(summary_text(result));
+  std::cerr << summary_text(result);
+}
+
 ExitStatus execute(RunRequest& request) {
   Experiment& experiment = request.experiment;
-  bool show_progress = ProgressLine::is_possible() && !request.watch;
+  const bool is_script = experiment.program.is_script;
+  bool show_progress =
+      ProgressLine::is_possible() && !request.watch && !is_script && !request.quiet;
   for (const auto& [option, file] : request.files) {
     const bool by_default = file.first.shows_samples && !experiment.heap.sampling_declined;
     if (file.first.needs_samples || by_default) experiment.heap.sample_for(option);
@@ -98,17 +121,21 @@ ExitStatus execute(RunRequest& request) {
     found = search_schedules(experiment);
     if (!found) return ExitStatus::kDone;
   }
+  std::FILE* const stream = request.json ? stderr : stdout;
+  experiment.print = [stream](std::string_view text) { print_for_script(stream, text, false); };
   const RunResult result =
       found && outputs.empty() ? *found : run_experiment(experiment, outputs, show_progress);
 
-  bool written = true;
+  const bool printing_failed = is_script && std::ferror(stream) != 0;
+  bool written = try_to_write([&] { print_for_script(stream, "", !printing_failed); });
   for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });
-  if (request.json) {
-    written &= try_to_write([&] { print(result_json(result) + "\n"); });
-  } else if (result.checksum) {
-    written &= try_to_write([&] { print(summary_text(result)); });
+  written &= try_to_write([&] { print_figures(request, result); });
+  if (is_script && result.ending == Ending::kFailed && !printing_failed) {
+    std::cerr << result.failure << '\n';
+  } else if (!result.failure.empty()) {
+    complain(result.failure);
   }
-  if (!result.failure.empty()) complain(result.failure);
+  if (printing_failed) return ExitStatus::kUnwritable;
   return written || !result.failure.empty() ? status_of(result.ending) : ExitStatus::kUnwritable;
 }
 
@@ -123,6 +150,8 @@ Command run_command(const Catalog& catalog) {
                      [request](const std::string&) { request->json = true; }});
   options.push_back({"Outputs", "--watch", "", "show the region map and key figures as it runs",
                      [request](const std::string&) { request->watch = true; }});
+  options.push_back({"Outputs", "--quiet", "", "leave the summary out",
+                     [request](const std::string&) { request->quiet = true; }});
   for (const OutputKind& kind : output_kinds()) {
     options.push_back(
         {"Outputs", kind.option, "FILE", kind.help,

@@ -20,7 +20,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,6 +40,8 @@ struct Work {
   std::uint64_t size = 0;  // of each share, in the program's own unit
   std::uint64_t seed = 1;
   bool until_stopped = false;  // there is a --duration, so a program that would end starts again
+  // Takes a script's output, from any thread, and may block. Empty if nobody wants it.
+  std::function<void(std::string_view)> print{};
 };
 
 struct Share {
@@ -45,6 +49,8 @@ struct Share {
   unsigned count = 1;  // of shares in the run
   std::uint64_t size = 0;
   std::uint64_t seed = 1;  // the run's for share 0, and far from it for each of the others
+  // For a long request to ask now and then: whether the run is over, so that it should return.
+  std::function<bool()> is_over{};
 };
 
 // What a share does next, and when by the heap's clock. A request's latency counts from then.
@@ -97,6 +103,8 @@ struct Program {
   std::uint64_t min_size = 1;
   std::uint64_t max_size = 1U << 30U;
   std::uint64_t requests = 1000;  // the default, for each share
+  // A script has standard output to itself, and its errors are shown in its own words.
+  bool is_script = false;
   // Called once a run, on a thread that is not attached, before any share starts. What the result
   // holds is destroyed after the last share and before the heap.
   std::function<Started(Heap&, const Work&)> start{};
@@ -107,6 +115,12 @@ struct Program {
   std::uint64_t seed = 1;
   Settings settings{};
   std::function<std::string(unsigned index)> thread_name{};
+};
+
+// A script does not compile.
+class CompileError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 // A program whose shares are each a W(Mutator&, const Share&), and have nothing in common.
