@@ -22,9 +22,15 @@ set_target_properties(heapling_mutators PROPERTIES EXPORT_NAME mutators)
 install(TARGETS heapling_mutators EXPORT Heapling)
 install(FILES mutators/mutators.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heapling/samples)
 
+file(GLOB lox CONFIGURE_DEPENDS lox/*.cpp)
+add_library(heapling_lox STATIC ${lox})
+heapling_configure(heapling_lox)
+target_include_directories(heapling_lox INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(heapling_lox PUBLIC heapling_lab)
+
 add_executable(heapling main.cpp)
 heapling_configure(heapling)
-target_link_libraries(heapling PRIVATE heapling_mutators)
+target_link_libraries(heapling PRIVATE heapling_mutators heapling_lox)
 set_target_properties(heapling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS heapling)
 

@@ -67,6 +67,12 @@ set_tests_properties("samples: recordings" PROPERTIES LABELS samples
 set_tests_properties("samples: locate" PROPERTIES LABELS samples
   PASS_REGULAR_EXPRESSION "old region.*forwarded to.*free region.*humongous.*why alive: global")
 
+heapling_tests(lox heapling_lox)
+add_dependencies(test_lox heapling)
+target_compile_definitions(test_lox PRIVATE
+  HEAPLING_PROGRAM="$<TARGET_FILE:heapling>"
+  HEAPLING_LOX_EXAMPLES="${PROJECT_SOURCE_DIR}/samples/lox/examples")
+
 add_subdirectory(host)
 
 # Under a sanitizer a schedule takes ten times as long, and real threads are what it is there for.

@@ -1,0 +1,67 @@
+// natives.h: the functions that a program finds defined: clock(), and those for heap experiments.
+//
+// Invariant "arguments are roots": a native's arguments stay on the interpreter's stack, so after a
+// safepoint it reads them again and needs no Root.
+#pragma once
+
+#include <heapling/lab/workload.h>
+
+#include <random>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "objects.h"
+
+namespace lox {
+
+// The program did what Lox forbids. The interpreter adds the lines.
+class Fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The handles behind a program's weak references. An entry is reused once its owner is collected.
+class WeakTable {
+ public:
+  void add(Mutator& m, Ref<WeakReference> owner, Ref<Any> target);
+  Ref<Any> target_of(Mutator& m, Ref<WeakReference> owner) const {
+    return entries_[owner->entry].target.get(m);
+  }
+
+ private:
+  struct Entry {
+    Weak<WeakReference> owner;
+    Weak<Any> target;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<std::size_t> free_;
+};
+
+// What the natives of one interpreter work with.
+struct Context {
+  // `text` must not lie in the heap.
+  Ref<String> make_string(std::string_view text);
+
+  Mutator& m;
+  const Share share;
+  Types types{};
+  WeakTable weaks{};
+  std::mt19937_64 random{share.seed};
+};
+
+struct Native {
+  std::string_view name;
+  int arity;
+  Value (*call)(Context&, ValueStack::Slot* arguments);
+};
+
+// Null if there is none.
+const Native* native_named(std::string_view name);
+
+// The machine code of the interpreter's loop.
+std::span<const std::byte> interpreter_code();
+
+}  // namespace lox
