@@ -83,12 +83,15 @@ void Driver::run_share(Mutator& m, unsigned index) {
                           .count = work_.shares,
                           .size = work_.size,
                           .seed = work_.seed + (index * kSeedStride),
-                          .is_over = [this] { return stopping() || heap_.now() >= deadline_; }});
+                          .is_over = [this] { return is_over(); }});
   try {
     serve(m, *workload, lane, false);
     if (!started_.arrive_and_wait(m)) return;
     serve(m, *workload, lane, true);
   } catch (const OutOfMemory&) {
+    inspect_once();
+    throw;
+  } catch (const ScriptError&) {
     inspect_once();
     throw;
   }
@@ -121,7 +124,13 @@ void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
       continue;
     }
     ++i;
-    workload.request();
+    try {
+      workload.request();
+    } catch (const CutShort& stop) {
+      lane.cut_short = stop.what();
+      if (timed) lane.last_done = heap_.now();
+      break;
+    }
     m.poll();
     now = heap_.now();
     if (timed) {
@@ -152,6 +161,17 @@ bool Driver::wait_until(Mutator& m, Seconds due) {
 bool Driver::stopping() const {
   return failed_.load(std::memory_order_relaxed) || interrupted() ||
          (experiment_.give_up_at && std::chrono::steady_clock::now() >= *experiment_.give_up_at);
+}
+
+bool Driver::is_over() const {
+  return stopping() || (experiment_.duration && heap_.now() >= deadline_);
+}
+
+std::string Driver::cut_short() const {
+  for (const Lane& lane : lanes_) {
+    if (!lane.cut_short.empty()) return lane.cut_short;
+  }
+  return "";
 }
 
 TimeHistogram Driver::latency() const {

@@ -22,7 +22,8 @@ namespace heapling {
 
 class Driver {
  public:
-  // `inspect` runs after the last request, or when one is out of memory, before shares let go.
+  // `inspect` runs after the last request, or when a script fails or memory runs out, before
+  // shares let go.
   Driver(Heap& heap, const Experiment& experiment, std::function<void()> inspect);
 
   // Returns the checksum. If a share fails the others stop, and the first exception is rethrown.
@@ -34,6 +35,7 @@ class Driver {
   TimeHistogram latency() const;
   LatencyTrack latency_track() const;
   Seconds elapsed() const;
+  std::string cut_short() const;  // where a request stood that gave up, if one did
   Account account() const { return program_.account ? program_.account() : Account{}; }
   // For any thread to call while it runs.
   std::string progress() const;
@@ -45,6 +47,7 @@ class Driver {
     LatencyTrack latency_track;
     Seconds last_done{};
     std::uint64_t checksum = 0;
+    std::string cut_short;
     std::atomic<std::uint64_t> served{0};  // only for progress(), so relaxed
   };
 
@@ -53,6 +56,7 @@ class Driver {
   void serve(Mutator& m, Workload& workload, Lane& lane, bool timed);
   bool wait_until(Mutator& m, Seconds due);
   bool stopping() const;
+  bool is_over() const;
   template <class Body>
   void guarded(Body body) noexcept;
 

@@ -100,7 +100,8 @@ std::uint64_t Experiment::timed_requests() const {
 }
 
 std::uint64_t Experiment::warm_up_requests() const {
-  return warm_up.value_or(duration || program.paces_itself ? 0 : timed_requests() / 2);
+  const bool starts_cold = duration || program.paces_itself || program.is_script;
+  return warm_up.value_or(starts_cold ? 0 : timed_requests() / 2);
 }
 
 Settings Experiment::resolved_settings() const {
@@ -165,8 +166,10 @@ Options experiment_options(Experiment& experiment, const Catalog& catalog) {
                    experiment.fibers, 1, kMostFibers),
       count_option("--requests", "timed requests for each share", experiment.requests, 1,
                    kMostRequests),
-      count_option("--warm-up", "untimed requests before them (half as many; none with --duration)",
-                   experiment.warm_up, 0, kMostRequests),
+      count_option(
+          "--warm-up",
+          "untimed requests before them (half as many; none for a script or with --duration)",
+          experiment.warm_up, 0, kMostRequests),
       {"Work", "--duration", "TIME", "stop after this long, or after --requests if that is sooner",
        [&](const std::string& text) { experiment.duration = duration_from(text); }},
       count_option("--size", "of each share's data, in the unit that `list` gives", experiment.size,

@@ -61,6 +61,7 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
   try {
     result.checksum = driver.run();
     if (interrupted()) result.ending = Ending::kInterrupted;
+    result.cut_short = driver.cut_short();
   } catch (const OutOfMemory& failure) {
     result.ending = Ending::kOutOfMemory;
     result.failure = fmt::format("{}\n{}", failure.what(), what_to_change(failure, experiment));

@@ -98,10 +98,12 @@ ExitStatus execute(RunRequest& request) {
   const bool is_script = experiment.program.is_script;
   bool show_progress =
       ProgressLine::is_possible() && !request.watch && !is_script && !request.quiet;
+  std::FILE* stream = request.json ? stderr : stdout;  // for what a script prints
   for (const auto& [option, file] : request.files) {
     const bool by_default = file.first.shows_samples && !experiment.heap.sampling_declined;
     if (file.first.needs_samples || by_default) experiment.heap.sample_for(option);
     if (is_standard_stream(file.second)) show_progress = false;
+    if (file.second == "-" || file.second == "/dev/stdout") stream = stderr;
   }
   experiment.resolved_settings();
   check_files(request);
@@ -121,7 +123,6 @@ ExitStatus execute(RunRequest& request) {
     found = search_schedules(experiment);
     if (!found) return ExitStatus::kDone;
   }
-  std::FILE* const stream = request.json ? stderr : stdout;
   experiment.print = [stream](std::string_view text) { print_for_script(stream, text, false); };
   const RunResult result =
       found && outputs.empty() ? *found : run_experiment(experiment, outputs, show_progress);
@@ -130,6 +131,10 @@ ExitStatus execute(RunRequest& request) {
   bool written = try_to_write([&] { print_for_script(stream, "", !printing_failed); });
   for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });
   written &= try_to_write([&] { print_figures(request, result); });
+  if (!result.cut_short.empty()) {
+    const char* cause = result.ending == Ending::kInterrupted ? "an interrupt" : "--duration";
+    complain(fmt::format("{} stopped the program here:{}", cause, result.cut_short));
+  }
   if (is_script && result.ending == Ending::kFailed && !printing_failed) {
     std::cerr << result.failure << '\n';
   } else if (!result.failure.empty()) {

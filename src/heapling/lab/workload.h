@@ -49,7 +49,7 @@ struct Share {
   unsigned count = 1;  // of shares in the run
   std::uint64_t size = 0;
   std::uint64_t seed = 1;  // the run's for share 0, and far from it for each of the others
-  // For a long request to ask now and then: whether the run is over, so that it should return.
+  // For a long request to ask now and then: whether the run is over. Then it throws CutShort.
   std::function<bool()> is_over{};
 };
 
@@ -119,6 +119,19 @@ struct Program {
 
 // A script does not compile.
 class CompileError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A script did what its language forbids. The heap is inspected before the share lets go of it.
+class ScriptError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A request gave up because the run is over. It is not counted, and is no failure. The message says
+// where it stood, with a line break before each line.
+class CutShort : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };

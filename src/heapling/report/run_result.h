@@ -34,7 +34,8 @@ struct RunResult {
   std::string heuristics{};  // the built-in one's name, or the user's own
 
   Ending ending = Ending::kDone;
-  std::string failure{};  // what went wrong and what to change, if anything did
+  std::string failure{};    // what went wrong and what to change, if anything did
+  std::string cut_short{};  // where a script stood when the end of the run stopped it
   std::optional<std::uint64_t> checksum{};
   Seconds elapsed{};
   TimeHistogram latency{};
