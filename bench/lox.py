@@ -76,12 +76,13 @@ def closures(lists: int = 20_000) -> None:
 
 
 class Entry:
-    __slots__ = ("key", "label", "payload")
+    __slots__ = ("key", "label", "payload", "previous")
 
-    def __init__(self, key: int, label: str) -> None:
+    def __init__(self, key: int, label: str, previous: Any) -> None:
         self.key = key
         self.label = label
         self.payload = bytes(64)
+        self.previous = previous
 
 
 def cache(slots: int = 100_000) -> None:
@@ -90,9 +91,11 @@ def cache(slots: int = 100_000) -> None:
     for i in range(10 * slots):
         seed = seed * 16807 % 2147483647
         slot = int(seed / 2147483647 * slots)
-        if table[slot] is not None:
+        old = table[slot]
+        if old is not None:
+            old.previous = None
             replaced += 1
-        table[slot] = Entry(seed, f"entry {i}")
+        table[slot] = Entry(seed, f"entry {i}", old)
     print(replaced, "entries replaced")
 
 

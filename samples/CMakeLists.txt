@@ -27,6 +27,7 @@ add_library(heapling_lox STATIC ${lox})
 heapling_configure(heapling_lox)
 target_include_directories(heapling_lox INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(heapling_lox PUBLIC heapling_lab)
+install(DIRECTORY lox/examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/heapling/lox)
 
 add_executable(heapling main.cpp)
 heapling_configure(heapling)

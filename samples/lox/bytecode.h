@@ -76,7 +76,6 @@ struct Site {
   Symbol name = 0;
   std::uint32_t type = kNone;  // of the instance
   std::uint32_t slot = kNone;  // where that type keeps the field, if it does
-  std::uint32_t method = 0;    // a guess at its place among the class's methods
 };
 
 struct Routine {

@@ -49,19 +49,9 @@ std::int32_t append(std::vector<T>& table, T entry) {
 }
 
 Value immediate_of(const Token& token) {
-  if (token.kind != Token::Kind::kNumber)
-    return token.is("nil") ? nil() : boolean(token.is("true"));
+  if (token.is("nil")) return nil();
+  if (token.kind != Token::Kind::kNumber) return boolean(token.is("true"));
   return Value::number(std::strtod(std::string{token.text}.c_str(), nullptr));
-}
-
-// Without its quotes, and the same however the file ends its lines.
-std::string string_of(const Token& token) {
-  std::string text;
-  for (const char c : token.text.substr(1, token.text.size() - 2)) {
-    if (c == '\n' && text.ends_with('\r')) text.pop_back();
-    text += c;
-  }
-  return text;
 }
 
 bool is_test(const Node& node) {
@@ -130,8 +120,9 @@ class Generator {
 
   // Takes the register at the top, which must have been written.
   Register claim(const Node& at) {
-    if (top_ == kMostRegisters)
+    if (top_ == kMostRegisters) {
       Mistakes{}.give_up(at.token, "Too many local variables in function.");
+    }
     routine_.registers = std::max(routine_.registers, top_ + 2);  // and the next, to write to
     return top_++;
   }
@@ -178,13 +169,16 @@ class Generator {
   }
 
   void conditional(const Node& node) {
-    Jumps skip = branch(node[0], false);
-    statement(node[1]);
-    if (node.parts.size() == 3) {
-      land(std::exchange(skip, {emit(node, Op::kJump)}));
-      statement(node[2]);
+    Jumps done;
+    const std::size_t count = node.parts.size();
+    for (std::size_t i = 0; i + 1 < count; i += 2) {
+      const Jumps skip = branch(node[i], false);
+      statement(node[i + 1]);
+      if (i + 2 < count) done.push_back(emit(node, Op::kJump));
+      land(skip);
     }
-    land(skip);
+    if (count % 2 == 1) statement(*node.parts.back());
+    land(done);
   }
 
   void loop(const Node& node) {
@@ -293,6 +287,11 @@ class Generator {
         emit(node, Op::kSuper, to, receiver, site(node));
         return;
       }
+      case Kind::kChain:
+        for (const Node* link : node.parts) evaluate(*link, to);
+        return;
+      case Kind::kSoFar:  // a left side goes to the top, where the link before has put it
+        return;
       case Kind::kFunction:
         return closure(node, to);
       case Kind::kClass:
@@ -304,7 +303,8 @@ class Generator {
 
   void literal(const Node& node, Register to) {
     if (node.token.kind == Token::Kind::kString) {
-      emit(node, Op::kString, to, 0, append(routine_.strings, string_of(node.token)));
+      const std::string_view unquoted = node.token.text.substr(1, node.token.text.size() - 2);
+      emit(node, Op::kString, to, 0, append(routine_.strings, std::string{unquoted}));
     } else {
       load(node, to, immediate_of(node.token));
     }
@@ -427,7 +427,8 @@ class Generator {
 }  // namespace
 
 Script compile(std::string path, std::string_view source) {
-  const Tree tree = parse(source);
+  const std::string text = normalized(source);
+  const Tree tree = parse(text);
   Unit unit{.script = {.path = std::move(path)}};
   unit.symbols["init"];  // first, which makes it Script::kInit
   Generator{unit, tree.definitions.front()}.run();

@@ -27,11 +27,11 @@ std::span<const std::byte> interpreter_code() {
 }
 
 // For each loop and call: a program can run long only by repeating one of the two.
-[[gnu::always_inline]] inline bool Interpreter::keeps_going(const Cursor& here) {
+[[gnu::always_inline]] inline void Interpreter::count_down(const Cursor& here) {
   if (--until_break_ != 0) [[likely]]
-    return true;
+    return;
   publish(here);
-  return take_a_break();
+  take_a_break();
 }
 
 [[gnu::always_inline]] inline void Interpreter::fail_at(Cursor here, const char* complaint) {
@@ -123,7 +123,7 @@ template <class Operation>
                                  site.slot == Site::kNone &&
                                  !as<ValueArray>(receiver)[instance::kExtras].get().is_reference();
   enter(here, in,
-        has_no_such_field ? find_method(class_of(as<ValueArray>(receiver)), site)
+        has_no_such_field ? find_method(class_of(as<ValueArray>(receiver)), site.name)
                           : prepare_send(here.r + in.a, in.b, site));
 }
 
@@ -198,7 +198,7 @@ template <class Operation>
         r[in.a] = Value::number(-r[in.b].get().as_number());
         break;
       case Op::kLoop:
-        if (!keeps_going(here)) return;
+        count_down(here);
         [[fallthrough]];
       case Op::kJump:
         here.next += in.c;
@@ -223,20 +223,20 @@ template <class Operation>
         break;
       case Op::kSuper:
         publish(here);
-        r[in.a] = bind(r[in.b], as<Class>(r[in.b + 1]), here.function->sites[in.c]);
+        r[in.a] = bind(r[in.b], as<Class>(r[in.b + 1]), here.function->sites[in.c].name);
         break;
       case Op::kCall:
-        if (!keeps_going(here)) return;
+        count_down(here);
         call(here, in);
         break;
       case Op::kSend:
-        if (!keeps_going(here)) return;
+        count_down(here);
         send(here, in);
         break;
       case Op::kSendSuper:
-        if (!keeps_going(here)) return;
+        count_down(here);
         publish(here);
-        enter(here, in, find_method(as<Class>(r[in.live - 1]), here.function->sites[in.c]));
+        enter(here, in, find_method(as<Class>(r[in.live - 1]), here.function->sites[in.c].name));
         break;
       case Op::kReturn:
         leave(here, r[in.a]);

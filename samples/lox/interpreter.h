@@ -27,8 +27,9 @@ class Interpreter {
   // The script must outlive it. `print` gets whole lines, and may block.
   Interpreter(Mutator& m, const Script& script, const Share& share, Print print);
 
-  // Runs the script from its start, with fresh globals, until its end or until the share is over.
-  // Throws Fault or OutOfMemory, with the Lox calls under way in the message.
+  // Runs the script from its start, with fresh globals. Throws Fault, OutOfMemory, or CutShort if
+  // the share is over first. Each has the Lox calls under way in its message, and leaves their
+  // registers rooted for a heap snapshot.
   void run();
 
  private:
@@ -49,7 +50,7 @@ class Interpreter {
   // interpreter.cpp: the loop, and the common case of each instruction.
   void execute();
   void publish(const Cursor& here);
-  bool keeps_going(const Cursor& here);
+  void count_down(const Cursor& here);
   [[noreturn]] void fail_at(Cursor here, const char* complaint);
   template <class Operation>
   auto on_numbers(const Cursor& here, Value left, Value right, Operation operation);
@@ -67,8 +68,8 @@ class Interpreter {
   Value make_closure(Function& function, const Slot* captures);
   Value make_class(const Instruction& in, const Slot* r);
   Value make_instance(const Slot& of_class);
-  Value bind(Value receiver, Ref<Class> owner, Site& site);
-  Ref<ValueArray> find_method(Ref<Class> owner, Site& site) const;
+  Value bind(Value receiver, Ref<Class> owner, Symbol name);
+  Ref<ValueArray> find_method(Ref<Class> owner, Symbol name) const;
   Field<Value>* find_field(Value object, Site& site, const char* if_no_instance) const;
   Value get_slowly(Value object, Site& site);
   void set_slowly(const Slot& object, Site& site, const Slot& value);
@@ -80,7 +81,7 @@ class Interpreter {
   // lifecycle.cpp: starting, pausing and reporting.
   void load(Function& function);
   void define_globals();
-  bool take_a_break();
+  void take_a_break();
   std::vector<StackFrame> innermost_frames(std::size_t depth) const;
   std::string backtrace() const;
 

@@ -1,5 +1,7 @@
 #include "lexer.h"
 
+#include <heapling/lab/workload.h>
+
 #include <algorithm>
 #include <array>
 
@@ -24,8 +26,18 @@ bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 }  // namespace
 
-Lexer::Lexer(std::string_view source) : rest_(source) {
-  if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
+std::string normalized(std::string_view file) {
+  if (file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF")) {
+    throw heapling::CompileError{"[line 1] Error: The file is in UTF-16. Save it as UTF-8."};
+  }
+  if (file.starts_with(kByteOrderMark)) file.remove_prefix(kByteOrderMark.size());
+  std::string text;
+  char before = 0;
+  for (const char c : file) {
+    if (c != '\n' || before != '\r') text += c == '\r' ? '\n' : c;
+    before = c;
+  }
+  return text;
 }
 
 Token Lexer::next() {
@@ -56,7 +68,7 @@ Token Lexer::next() {
 
 void Lexer::skip_blanks() {
   for (;;) {
-    cut(Kind::kEnd, end_of_run(0, " \t\r\n"));
+    cut(Kind::kEnd, end_of_run(0, " \t\n"));
     if (!rest_.starts_with("//")) return;
     cut(Kind::kEnd, rest_.find('\n'));
   }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace lox {
@@ -20,9 +21,13 @@ struct Token {
   int line = 1;
 };
 
+// The same text however it was saved: with no byte-order mark, and with LF at the end of each line.
+// Throws heapling::CompileError for UTF-16.
+std::string normalized(std::string_view file);
+
 class Lexer {
  public:
-  explicit Lexer(std::string_view source);
+  explicit Lexer(std::string_view source) : rest_(source) {}
   Token next();
 
  private:

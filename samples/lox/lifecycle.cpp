@@ -55,8 +55,8 @@ void Interpreter::run() {
   } catch (const Fault& fault) {
     throw Fault{fault.what() + backtrace()};
   } catch (const std::length_error& out_of_types) {
-    throw Fault{
-        fmt::format("Too many functions and classes: {}.{}", out_of_types.what(), backtrace())};
+    throw Fault{fmt::format("Too many functions, classes and fields: {}.{}", out_of_types.what(),
+                            backtrace())};
   } catch (const OutOfMemory& cause) {
     throw HeapFull{cause, backtrace()};
   }
@@ -92,13 +92,11 @@ void Interpreter::define_globals() {
   }
 }
 
-// Returns whether to go on.
-bool Interpreter::take_a_break() {
+void Interpreter::take_a_break() {
   until_break_ = kBetweenPolls;
   m_.poll();
-  if (++breaks_ % kPollsBetweenTurns != 0) return true;
-  m_.yield();
-  return !context_.share.is_over || !context_.share.is_over();
+  if (++breaks_ % kPollsBetweenTurns == 0) m_.yield();
+  if (context_.share.is_over && context_.share.is_over()) throw CutShort{backtrace()};
 }
 
 std::vector<StackFrame> Interpreter::innermost_frames(std::size_t depth) const {

@@ -54,8 +54,9 @@ auto& element(Arguments in) {
 }
 
 std::byte& buffer_element(Context& vm, Arguments in) {
-  if (vm.types.kind_of(in[0]) != Kind::kBuffer)
+  if (vm.types.kind_of(in[0]) != Kind::kBuffer) {
     throw Fault{"Only arrays and buffers have elements."};
+  }
   return element<ByteArray>(in);
 }
 
@@ -136,7 +137,7 @@ constexpr std::array<Native, 17> kNatives{{{"array", 1, new_array},
                                            {"clock", 0, seconds},
                                            {"deref", 1, deref},
                                            {"floor", 1, round_down},
-                                           {"gc", 0, collect},
+                                           {"gc", 0, collect, true},
                                            {"get", 2, get},
                                            {"length", 1, length},
                                            {"random", 0, fraction},
@@ -145,9 +146,9 @@ constexpr std::array<Native, 17> kNatives{{{"array", 1, new_array},
                                            {"size", 1, size},
                                            {"str", 1, text},
                                            {"weak", 1, weak},
-                                           {"where", 1, where},
-                                           {"whereCode", 1, where_code},
-                                           {"why", 1, why}}};
+                                           {"where", 1, where, true},
+                                           {"whereCode", 1, where_code, true},
+                                           {"why", 1, why, true}}};
 
 }  // namespace
 

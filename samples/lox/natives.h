@@ -8,7 +8,6 @@
 
 #include <random>
 #include <span>
-#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -17,10 +16,7 @@
 namespace lox {
 
 // The program did what Lox forbids. The interpreter adds the lines.
-class Fault : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+using Fault = ScriptError;
 
 // The handles behind a program's weak references. An entry is reused once its owner is collected.
 class WeakTable {
@@ -56,6 +52,7 @@ struct Native {
   std::string_view name;
   int arity;
   Value (*call)(Context&, ValueStack::Slot* arguments);
+  bool is_slow = false;  // waits for a cycle or a pause
 };
 
 // Null if there is none.

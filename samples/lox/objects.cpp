@@ -18,6 +18,15 @@ std::string text_of_function(const Routine& routine) { return "<fn " + routine.n
 
 }  // namespace
 
+Field<Value>& link_to_extra(Ref<ValueArray> of, Symbol name) {
+  Field<Value>* link = &of[instance::kExtras];
+  for (Symbol way = name;; way /= 2) {
+    const Ref<ValueArray> field = as<ValueArray>(*link);
+    if (!field || field[extra::kName].get().as_integer() == name) return *link;
+    link = &field[extra::kFirstBranch + (way % 2)];
+  }
+}
+
 void Layout::learn(Symbol field) {
   if (fields.size() == kMostFields || std::ranges::count(fields, field) != 0) return;
   fields.push_back(field);
@@ -37,6 +46,14 @@ Type<ValueArray> Types::add_instance(const Layout& layout, const Script& script)
   fields_.resize(kinds_.size());
   fields_[type.id()] = layout.fields;
   return type;
+}
+
+Type<ValueArray> Types::of_extra(Symbol field, const Script& script) {
+  if (!extras_.contains(field)) {
+    const std::vector<std::string> names{"(name)", "(even)", "(odd)", script.symbols[field]};
+    extras_.emplace(field, Type<ValueArray>{"(field)", names});
+  }
+  return extras_.at(field);
 }
 
 std::uint32_t Types::slot_of(std::uint32_t type, Symbol field) const {

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "bytecode.h"
@@ -39,19 +40,23 @@ inline Function& function_of(Ref<ValueArray> of) {
   return *std::bit_cast<Function*>(of[closure::kFunction].get().bits());
 }
 
-// So is an instance: its class, a list of the fields that have no slot, then those that have.
+// So is an instance: its class, the fields that have no slot, then those that have.
 namespace instance {
 constexpr std::size_t kClass = 0;
 constexpr std::size_t kExtras = 1;
 constexpr std::size_t kFirstField = 2;
 }  // namespace instance
 
-struct Extra {
-  Field<Value> value;
-  Field<Extra> next;
-  Symbol name;
-  static constexpr auto fields = heapling::fields(&Extra::value, &Extra::next);
-};
+// So is a field that has no slot. They form a tree, in which the bits of a name are the way to it.
+namespace extra {
+constexpr std::size_t kName = 0;
+constexpr std::size_t kFirstBranch = 1;
+constexpr std::size_t kValue = 3;
+constexpr std::size_t kLength = 4;
+}  // namespace extra
+
+// What refers to the instance's extra field of that name, or would if it had one.
+Field<Value>& link_to_extra(Ref<ValueArray> of, Symbol name);
 
 // The fields that new instances of a class get slots for. It learns of more as the program runs.
 struct Layout {
@@ -64,8 +69,21 @@ struct Layout {
   std::optional<Type<ValueArray>> type{};  // empty until an instance needs these very fields
 };
 
+// A hash table of closures by name. Its size is a power of two, and it is at most half full.
+using Methods = RefArray<ValueArray>;
+
+// Holds the method of that name, or null.
+inline Field<ValueArray>& place_of_method(Ref<Methods> methods, Symbol name) {
+  constexpr std::size_t kScatter = 0x9E37'79B1;  // names are numbered in a row
+  for (std::size_t i = name * kScatter;; ++i) {
+    Field<ValueArray>& place = methods[i & (methods->size() - 1)];
+    const Ref<ValueArray> method = place;
+    if (!method || function_of(method).symbol == name) return place;
+  }
+}
+
 struct Class {
-  Field<RefArray<ValueArray>> methods;  // inherited ones too, and in the same places
+  Field<Methods> methods;  // inherited ones too
   Field<ValueArray> initializer;
   Layout* layout;
   static constexpr auto fields = heapling::fields(&Class::methods, &Class::initializer);
@@ -118,6 +136,7 @@ class Types {
   }
   Type<ValueArray> add_closure(const Routine& routine);
   Type<ValueArray> add_instance(const Layout& layout, const Script& script);
+  Type<ValueArray> of_extra(Symbol field, const Script& script);
 
   Kind kind_of(Value value) const { return kinds_[value.reference().type_id()]; }
   // Site::kNone if that type of instance has no slot for the field.
@@ -136,6 +155,7 @@ class Types {
   // First, since the members below fill them.
   std::vector<Kind> kinds_{Kind::kImmediate};
   std::vector<std::vector<Symbol>> fields_;
+  std::unordered_map<Symbol, Type<ValueArray>> extras_;
 
  public:
   const Type<String> string = add<String>(Kind::kString, "(string)");
@@ -145,10 +165,9 @@ class Types {
   const Type<ValueArray> array = add<ValueArray>(Kind::kArray, "(array)");
   const Type<ByteArray> buffer = add<ByteArray>(Kind::kBuffer, "(buffer)");
   const Type<WeakReference> weak = add<WeakReference>(Kind::kWeak, "(weak)");
-  // No program sees these three as values.
+  // No program sees these two as values.
   const Type<Cell> cell{"(cell)"};
-  const Type<Extra> extra{"(field)"};
-  const Type<RefArray<ValueArray>> methods{"(methods)"};
+  const Type<Methods> methods{"(methods)"};
 };
 
 template <class T>

@@ -3,15 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
+#include <bit>
 
 #include "interpreter.h"
 
 namespace lox {
 namespace {
 
-constexpr std::size_t kMostFrames = 200'000;
+constexpr std::ptrdiff_t kMostFrames = 200'000;
 constexpr std::ptrdiff_t kMostSlots = 4'000'000;
+// A crowd shares the room of this many, or a recursion running away in each would use up memory.
+constexpr std::ptrdiff_t kMostFullStacks = 32;
 constexpr const char* kNoProperties = "Only instances have properties.";
 
 void check_arity(int arity, int count) {
@@ -40,29 +42,26 @@ Value Interpreter::make_closure(Function& function, const Slot* captures) {
 Value Interpreter::make_class(const Instruction& in, const Slot* r) {
   Layout& layout = layouts_[in.c];
   const Slot& superclass = r[in.b];
-  const auto for_each_method = [&](auto visit) {
-    if (in.flag) {
-      for (const Field<ValueArray>& method : *as<Class>(superclass)->methods) visit(method.get());
-    }
-    for (int own = in.b + 1; own < in.live; ++own) visit(as<ValueArray>(r[own]));
-  };
+  std::size_t most_methods = in.live - in.b - 1;
   if (in.flag) {
     if (context_.types.kind_of(superclass) != Kind::kClass) {
       throw Fault{"Superclass must be a class."};
     }
-    for (const Symbol field : as<Class>(superclass)->layout->fields) layout.learn(field);
+    const Ref<Class> base = as<Class>(superclass);
+    for (const Field<ValueArray>& method : *base->methods) most_methods += method ? 1 : 0;
+    for (const Symbol field : base->layout->fields) layout.learn(field);
   }
   for (const Symbol field : script_.classes[in.c].fields) layout.learn(field);
 
-  std::unordered_map<Symbol, std::size_t> places;
-  for_each_method(
-      [&](Ref<ValueArray> method) { places.emplace(function_of(method).symbol, places.size()); });
-  const Ref<RefArray<ValueArray>> methods = m_.make_array_as(context_.types.methods, places.size());
-  for_each_method(
-      [&](Ref<ValueArray> method) { methods[places[function_of(method).symbol]] = method; });
-  const Ref<ValueArray> initializer =
-      places.contains(Script::kInit) ? methods[places[Script::kInit]].get() : nullptr;
-  return m_.make_as(context_.types.class_object, methods, initializer, &layout);
+  const Ref<Methods> methods =
+      m_.make_array_as(context_.types.methods, std::bit_ceil(2 * most_methods));
+  const auto define = [&](Ref<ValueArray> method) {
+    if (method) place_of_method(methods, function_of(method).symbol) = method;
+  };
+  if (in.flag) std::ranges::for_each(*as<Class>(superclass)->methods, define);
+  for (int own = in.b + 1; own < in.live; ++own) define(as<ValueArray>(r[own]));
+  return m_.make_as(context_.types.class_object, methods, place_of_method(methods, Script::kInit),
+                    &layout);
 }
 
 Value Interpreter::make_instance(const Slot& of_class) {
@@ -75,20 +74,15 @@ Value Interpreter::make_instance(const Slot& of_class) {
   return made;
 }
 
-Value Interpreter::bind(Value receiver, Ref<Class> owner, Site& site) {
+Value Interpreter::bind(Value receiver, Ref<Class> owner, Symbol name) {
   return m_.make_as(context_.types.bound_method, as<ValueArray>(receiver),
-                    find_method(owner, site));
+                    find_method(owner, name));
 }
 
-Ref<ValueArray> Interpreter::find_method(Ref<Class> owner, Site& site) const {
-  const Ref<RefArray<ValueArray>> methods = owner->methods;
-  const auto is_at = [&](std::size_t i) { return function_of(methods[i]).symbol == site.name; };
-  if (site.method < methods->size() && is_at(site.method)) [[likely]]
-    return methods[site.method];
-  for (site.method = 0; site.method < methods->size(); ++site.method) {
-    if (is_at(site.method)) return methods[site.method];
-  }
-  throw Fault{fmt::format("Undefined property '{}'.", script_.symbols[site.name])};
+Ref<ValueArray> Interpreter::find_method(Ref<Class> owner, Symbol name) const {
+  const Ref<ValueArray> method = place_of_method(owner->methods, name);
+  if (!method) throw Fault{fmt::format("Undefined property '{}'.", script_.symbols[name])};
+  return method;
 }
 
 // Null if the instance has no place for the field. Also fills the site's cache.
@@ -98,16 +92,14 @@ Field<Value>* Interpreter::find_field(Value object, Site& site, const char* if_n
   site.type = slots.type_id();
   site.slot = context_.types.slot_of(site.type, site.name);
   if (site.slot != Site::kNone) return &slots[site.slot];
-  for (Ref<Extra> extra = as<Extra>(slots[instance::kExtras]); extra; extra = extra->next) {
-    if (extra->name == site.name) return &extra->value;
-  }
-  return nullptr;
+  const Ref<ValueArray> field = as<ValueArray>(link_to_extra(slots, site.name));
+  return field ? &field[extra::kValue] : nullptr;
 }
 
 Value Interpreter::get_slowly(Value object, Site& site) {
   const Field<Value>* field = find_field(object, site, kNoProperties);
   if (field != nullptr && field->get() != absent()) return *field;
-  return bind(object, class_of(as<ValueArray>(object)), site);
+  return bind(object, class_of(as<ValueArray>(object)), site.name);
 }
 
 void Interpreter::set_slowly(const Slot& object, Site& site, const Slot& value) {
@@ -116,9 +108,11 @@ void Interpreter::set_slowly(const Slot& object, Site& site, const Slot& value) 
     return;
   }
   class_of(as<ValueArray>(object))->layout->learn(site.name);
-  const Ref<Extra> others = as<Extra>(as<ValueArray>(object)[instance::kExtras]);
-  const Ref<Extra> extra = m_.make_as(context_.types.extra, value.get(), others, site.name);
-  as<ValueArray>(object)[instance::kExtras] = extra;
+  const Ref<ValueArray> field =
+      m_.make_array_as(context_.types.of_extra(site.name, script_), extra::kLength);
+  field[extra::kName] = Value::integer(site.name);
+  field[extra::kValue] = value.get();
+  link_to_extra(as<ValueArray>(object), site.name) = field;
 }
 
 // Returns the closure to enter, with `this` in place; or null, with the result in place.
@@ -142,6 +136,7 @@ Ref<ValueArray> Interpreter::prepare_call(Slot* window, int count) {
       const Native& native = *as<NativeFunction>(callee)->native;
       check_arity(native.arity, count);
       callee = native.call(context_, window + 1);
+      if (native.is_slow) until_break_ = 1;
       return nullptr;
     }
     default:
@@ -152,7 +147,7 @@ Ref<ValueArray> Interpreter::prepare_call(Slot* window, int count) {
 Ref<ValueArray> Interpreter::prepare_send(Slot* window, int count, Site& site) {
   const Field<Value>* field = find_field(*window, site, kNoProperties);
   if (field == nullptr || field->get() == absent()) {
-    return find_method(class_of(as<ValueArray>(*window)), site);
+    return find_method(class_of(as<ValueArray>(*window)), site.name);
   }
   *window = field->get();
   return prepare_call(window, count);
@@ -161,11 +156,14 @@ Ref<ValueArray> Interpreter::prepare_send(Slot* window, int count, Site& site) {
 // Returns where the window is afterwards. Not a safepoint.
 Interpreter::Slot* Interpreter::make_room(Slot* window, const Function& callee, int count) {
   check_arity(callee.arity, count);
+  const std::ptrdiff_t sharers = std::max<std::ptrdiff_t>(context_.share.count, kMostFullStacks);
+  const std::ptrdiff_t most_frames = kMostFrames * kMostFullStacks / sharers;
+  const std::ptrdiff_t most_slots = kMostSlots * kMostFullStacks / sharers;
   const std::ptrdiff_t start = window - stack_.begin();
-  const std::size_t depth = frame_ - frames_.data() + 1;
-  if (depth == kMostFrames || start + callee.registers > kMostSlots) throw Fault{"Stack overflow."};
-  stack_.grow(std::min(2 * (start + callee.registers), kMostSlots));
-  frames_.resize(std::clamp(2 * depth, frames_.size(), kMostFrames));
+  const std::ptrdiff_t depth = frame_ - frames_.data() + 1;
+  if (depth >= most_frames || start + callee.registers > most_slots) throw Fault{"Stack overflow."};
+  stack_.grow(std::min(2 * (start + callee.registers), most_slots));
+  frames_.resize(std::clamp(2 * depth, std::ssize(frames_), most_frames));
   frame_ = &frames_[depth - 1];
   return stack_.begin() + start;
 }

@@ -13,26 +13,17 @@ using Kind = Node::Kind;
 using Role = Definition::Role;
 
 constexpr std::size_t kMostArguments = 255;
+constexpr int kTall = 32;
 constexpr std::string_view kTooDeep = "Too deeply nested.";
 
 // How tightly an infix operator binds; 0 for any other token.
 int strength_of(const Token& token) {
-  static constexpr std::array<std::pair<std::string_view, int>, 12> kOperators{{{"or", 1},
-                                                                                {"and", 2},
-                                                                                {"==", 3},
-                                                                                {"!=", 3},
-                                                                                {"<", 4},
-                                                                                {"<=", 4},
-                                                                                {">", 4},
-                                                                                {">=", 4},
-                                                                                {"+", 5},
-                                                                                {"-", 5},
-                                                                                {"*", 6},
-                                                                                {"/", 6}}};
-  for (const auto& [spelling, strength] : kOperators) {
-    if (token.is(spelling)) return strength;
-  }
-  return 0;
+  if (token.is("or")) return 1;
+  if (token.is("and")) return 2;
+  if (token.is("==") || token.is("!=")) return 3;
+  if (token.is("<") || token.is("<=") || token.is(">") || token.is(">=")) return 4;
+  if (token.is("+") || token.is("-")) return 5;
+  return token.is("*") || token.is("/") ? 6 : 0;
 }
 
 // A word that the source implies, at the place of `near`.
@@ -116,17 +107,32 @@ class Parser {
   Node* make(Kind kind, const Token& token, std::vector<Node*> parts = {},
              Variable* variable = nullptr) {
     Node& node = tree_.nodes.emplace_back(Node{kind, token, std::move(parts), variable});
-    node.assigns = kind == Kind::kAssign;
-    for (const Node* part : node.parts) {
-      node.assigns |= part->assigns;
-      stack_on(node, *part);
-    }
+    measure(node);
     return &node;
   }
 
+  void measure(Node& node) {
+    node.height = 1;
+    node.assigns = node.kind == Kind::kAssign;
+    for (const Node* part : node.parts) stack_on(node, *part);
+  }
+
   void stack_on(Node& node, const Node& part) {
+    node.assigns |= part.assigns;
     node.height = std::max(node.height, part.height + 1);
     if (node.height > kDeepest) mistakes_.give_up(node.token, kTooDeep);
+  }
+
+  // Each link of `a + b + c` would add a level. A tall one starts a chain, and the rest join it.
+  Node* as_left_side(Node* link) {
+    if (link->height < kTall) return link;
+    Node* chain = link->parts[0];
+    if (chain->kind != Kind::kChain) return make(Kind::kChain, link->token, {link});
+    link->parts[0] = so_far_;
+    measure(*link);
+    chain->parts.push_back(link);
+    stack_on(*chain, *link);
+    return chain;
   }
 
   Node* literal(std::string_view word) { return make(Kind::kLiteral, implied(word, last_)); }
@@ -226,12 +232,7 @@ class Parser {
     if (accept("print")) return make(Kind::kPrint, first, {expression_then(";", "after value")});
     if (accept("return")) return return_statement(first);
     if (accept("for")) return for_loop(first);
-    if (accept("if")) {
-      expect("(", "after 'if'");
-      std::vector<Node*> parts{expression_then(")", "after if condition"), statement()};
-      if (accept("else")) parts.push_back(statement());
-      return make(Kind::kIf, first, std::move(parts));
-    }
+    if (accept("if")) return conditional(first);
     if (accept("while")) {
       expect("(", "after 'while'");
       return make(Kind::kWhile, first, {expression_then(")", "after condition"), statement()});
@@ -239,6 +240,20 @@ class Parser {
     if (!accept("{")) return expression_then(";", "after expression");
     const Scopes::Block scope{scopes_};
     return rest_of_block();
+  }
+
+  Node* conditional(const Token& keyword) {
+    std::vector<Node*> parts;
+    for (;;) {
+      expect("(", "after 'if'");
+      parts.push_back(expression_then(")", "after if condition"));
+      parts.push_back(statement());
+      if (!accept("else")) break;
+      if (accept("if")) continue;
+      parts.push_back(statement());
+      break;
+    }
+    return make(Kind::kIf, keyword, std::move(parts));
   }
 
   Node* return_statement(const Token& keyword) {
@@ -297,7 +312,8 @@ class Parser {
     for (int strength = 0; (strength = strength_of(next_)) >= weakest;) {
       const Token sign = take();
       const bool is_logical = sign.is("and") || sign.is("or");
-      left = make(is_logical ? Kind::kLogical : Kind::kBinary, sign, {left, infix(strength + 1)});
+      left = make(is_logical ? Kind::kLogical : Kind::kBinary, sign,
+                  {as_left_side(left), infix(strength + 1)});
     }
     return left;
   }
@@ -312,9 +328,9 @@ class Parser {
   Node* postfix() {
     for (Node* node = atom();;) {
       if (accept(".")) {
-        node = make(Kind::kGet, expect_name("property name after '.'"), {node});
+        node = make(Kind::kGet, expect_name("property name after '.'"), {as_left_side(node)});
       } else if (accept("(")) {
-        std::vector<Node*> parts{node};
+        std::vector<Node*> parts{as_left_side(node)};
         list("arguments", [&] { parts.push_back(expression()); });
         node = make(Kind::kCall, last_, std::move(parts));
       } else {
@@ -362,14 +378,12 @@ class Parser {
   int depth_ = 0;
   Within within_ = Within::kNoClass;
   const Variable* being_initialized_ = nullptr;
+  Node* so_far_ = make(Kind::kSoFar, {});
 };
 
 }  // namespace
 
 Tree parse(std::string_view source) {
-  if (source.starts_with("\xFF\xFE") || source.starts_with("\xFE\xFF")) {
-    throw heapling::CompileError{"[line 1] Error: The file is in UTF-16. Save it as UTF-8."};
-  }
   Tree tree;
   Parser{source, tree}.script();
   return tree;

@@ -1,6 +1,7 @@
 // syntax.h: a program as a tree, with every name already tied to its variable.
 //
 // Invariant "shallow": no tree is deeper than kDeepest, so whatever walks one may recurse.
+// What is only long in the source, such as a run of `+` or of `else if`, is wide and not deep.
 #pragma once
 
 #include <cstdint>
@@ -44,12 +45,14 @@ struct Node {
     kGet,       // object
     kSet,       // object, value
     kSuper,     // this, super
+    kChain,     // links..., of a long `a + b + c` or `a.b().c`. It is always a left side
+    kSoFar,     // none. The left side of each link after the first
     kFunction,  // none
     kClass,     // superclass or nil, methods...
     kDeclare,   // value
     kPrint,     // value
     kReturn,    // value
-    kIf,        // condition, then, and perhaps else
+    kIf,        // condition, then, the same for each `else if`, and perhaps else
     kWhile,     // condition, body
     kBlock,     // statements...
   };

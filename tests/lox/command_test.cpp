@@ -1,4 +1,10 @@
 // Lox programs under `heapling run`, as a user runs them.
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <limits>
 
 #include "catch.h"
 #include "lab/program.h"
@@ -32,6 +38,16 @@ TEST_CASE("a program has standard output to itself") {
   const Finished json = run("print 1 + 2;", "--json");
   CHECK(json.out.starts_with('{'));
   CHECK(json.err == "3\n");
+
+  const Finished log = run("print 1 + 2; gc();", "--gc-log - --quiet");
+  CHECK_THAT(log.out, ContainsSubstring("Pause Init Mark"));
+  CHECK(log.err == "3\n");
+}
+
+TEST_CASE("a program's file may be named in any case") {
+  const Scratch folder;
+  folder.write("P.LOX", "\xEF\xBB\xBFprint 1;\r\n");
+  CHECK(launch("run P.LOX", folder).out == "1\n");
 }
 
 TEST_CASE("errors have Lox's words and statuses") {
@@ -56,9 +72,59 @@ TEST_CASE("the options of work apply to a program") {
   CHECK((shares == "0\n1\n" || shares == "1\n0\n"));
   CHECK(run("print random();", "--seed 2").out == run("print random();", "--seed 2").out);
   CHECK(run("print random();", "--seed 2").out != run("print random();", "--seed 3").out);
-  CHECK(run("while (true) {}", "--duration 10ms").status == 0);
+  CHECK(run("print 1;", "--requests 2").out == "1\n1\n");
   CHECK(run("while (share() == 0) {} nope;", "--threads 2").status == 70);
   CHECK(run("while (share() == 0) {} nope;", "--fibers 2").status == 70);
+}
+
+TEST_CASE("a program that is stopped says where it stood") {
+  const std::string options =
+      GENERATE(as<std::string>{}, "", "--schedule 1", "--threads 2 --fibers 4");
+  const Finished timed =
+      run("fun spin() {\n while (true) {}\n}\nspin();", "--json --duration 10ms " + options);
+  CHECK(timed.status == 0);
+  CHECK(timed.err ==
+        "heapling: --duration stopped the program here:\n[line 2] in spin()\n[line 4] in script\n");
+  CHECK_THAT(timed.out, ContainsSubstring("\"requests\":0"));
+}
+
+TEST_CASE("an interrupt stops an endless program, and its outputs show what it held") {
+  const Scratch folder;
+  folder.write("p.lox", "class Held {} { var local = Held(); gc();\nwhile (true) gc(); }");
+  REQUIRE(mkfifo(folder.path("log").c_str(), 0600) == 0);
+  const Launched program{folder, "run p.lox --quiet --gc-log log --heap-snapshot s"};
+  std::ifstream log{folder.path("log")};
+  // A second cycle shows that it has reached its loop.
+  for (std::string line; std::getline(log, line) && line.find("GC(1)") == std::string::npos;) {
+  }
+  kill(program.pid(), SIGINT);
+  log.ignore(std::numeric_limits<std::streamsize>::max());
+  const Finished finished = program.wait();
+  CHECK(finished.status == 130);
+  CHECK(finished.err == "heapling: an interrupt stopped the program here:\n[line 2] in script\n");
+  CHECK_THAT(folder.read("s"), ContainsSubstring("\"Held\""));
+}
+
+TEST_CASE("a snapshot after a run-time error shows what the program held") {
+  const Scratch folder;
+  CHECK(run("class Held {} { var local = Held(); nope; }", "--heap-snapshot s", folder).status ==
+        70);
+  CHECK_THAT(folder.read("s"), ContainsSubstring("\"Held\""));
+}
+
+TEST_CASE("a crowd of interpreters shares the room for calls") {
+  const Finished runaway = run("fun f() { f(); } f();", "--fibers 64");
+  CHECK(runaway.status == 70);
+  CHECK_THAT(runaway.err, ContainsSubstring("... 99980 more calls"));
+}
+
+TEST_CASE("a program can be swept") {
+  const Scratch folder;
+  folder.write("p.lox", "for (var i = 0; i < size(0); i = i + 1) print buffer(100);");
+  const Finished sweep = launch("sweep p.lox --vary size=10,1000 --repeat 1 --csv -", folder);
+  CHECK(sweep.status == 0);
+  CHECK(std::ranges::count(sweep.out, '\n') == 3);
+  CHECK_THAT(sweep.out, ContainsSubstring("done") && !ContainsSubstring("<buffer"));
 }
 
 TEST_CASE("profiles and snapshots name Lox's classes, fields, functions and lines") {
@@ -92,8 +158,10 @@ TEST_CASE("the examples print the same on any heap") {
              ContainsSubstring("in old region"));
 }
 
-TEST_CASE("a broken barrier loses a Lox object") {
-  const Finished broken = run_example("cache", "--size 2000 --heap 2m --break remembered");
+TEST_CASE("each broken barrier loses a Lox object") {
+  const auto [barrier, invariant] = GENERATE(table<std::string, std::string>(
+      {{"satb", "snapshot"}, {"load", "to-space"}, {"remembered", "remembered"}}));
+  const Finished broken = run_example("cache", "--size 2000 --heap 2m --break " + barrier);
   CHECK(broken.status == 4);
-  CHECK_THAT(broken.err, ContainsSubstring("Entry"));
+  CHECK_THAT(broken.err, ContainsSubstring("Invariant \"" + invariant + "\" is broken"));
 }

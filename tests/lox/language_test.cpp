@@ -5,6 +5,7 @@
 #include <array>
 #include <initializer_list>
 #include <string>
+#include <vector>
 
 #include "catch.h"
 #include "lox/interpreter.h"
@@ -91,6 +92,7 @@ TEST_CASE("values print as Lox prints them") {
        "<fn f>|<native fn>|A|A instance|<fn m>"},
       {"print \"a\nb\";\nnope;", "a|b|Undefined variable 'nope'.|[line 3] in script"},
       {"\xEF\xBB\xBFprint \"a\r\nb\" == \"a\nb\"; // c\r\n\r\n\tprint 2;\r\n", "true|2"},
+      {"// old Mac OS\rprint 1;\rnope;", "1|Undefined variable 'nope'.|[line 3] in script"},
   });
 }
 
@@ -342,8 +344,8 @@ TEST_CASE("each compile error has its words and its place") {
 }
 
 TEST_CASE("deep nesting, runaway recursion and a full heap are errors with a line") {
-  for (const char* step : {"(", "{{", "-", "a=", "f(", "if(1)", "fun f(){{", "class A{{m(){{", "1+",
-                           "a.", "1 or 1 and 1==1<1+1*(", "for(;;)"}) {
+  for (const char* step : {"(", "{{", "-", "a=", "f(", "if(1)", "fun f(){{", "class A{{m(){{",
+                           "1 or 1 and 1==1<1+1*(", "for(;;)"}) {
     CAPTURE(step);
     const std::string error = outcome("\n" + repeated(step, 20'000));
     CHECK(error.starts_with("[line 2] Error at"));
@@ -365,6 +367,38 @@ TEST_CASE("deep nesting, runaway recursion and a full heap are errors with a lin
     const std::string error = outcome(greedy);
     CHECK_THAT(error, ContainsSubstring("memory"));
     CHECK(error.ends_with("|[line 2] in script"));
+  }
+}
+
+TEST_CASE("what is only long has no limit") {
+  const auto cases = [](int n) {
+    const std::string many = std::to_string(n);
+    const std::string node =
+        "class N { init() { this.me = this; this.n = 0; }"
+        "  up(s) { this.n = this.n + length(s); return this; } } var o = N();";
+    return std::vector<Case>{
+        {"{ var a = 1; a = 0" + repeated("+ a * 2 - a", n) + "; print a; }", many},
+        {"{ var a = 0; print a + (0" + repeated("+ (a = 1)", n) + "); }", many},
+        {"print 1" + repeated(" and {0}", n + 1) + "; if (nil" + repeated(" or false", n) +
+             " or 1) print 1; if (1" + repeated(" and 1", n) + " and nil) print 2;",
+         many + "|1"},
+        {node + "print o" + repeated(".up(str(1))", n) + ".n;", many},
+        {node + "o" + repeated(".me", n) + ".n = 7; print o.n;", "7"},
+        {"fun f(x) {" + repeated("if (x == {0}) print {0}; else ", n + 1) +
+             "print nil; print 1; } f(0); f(-1); f(" + many + ");",
+         "0|1|nil|1|" + many + "|1"},
+        {"class A {" + repeated("m{0}() {{ return 1; }}", n) +
+             "} class B < A { m1() { return 2; } } var b = B(); print -1" +
+             repeated("+ b.m{0}()", n) + ";",
+         many},
+        {"class A {} var a = A();" + repeated("a.f{0} = str({0});", n) + "var same = 0;" +
+             repeated("if (a.f{0} == \"{0}\") same = same + 1;", n) + "print same;",
+         many}};
+  };
+  for (const Case& each : cases(40)) check({each});
+  for (const auto& [source, expected] : cases(3000)) {
+    CAPTURE(source.substr(0, 100));
+    CHECK(outcome(source, Weather::kCalm, 8_MiB) == expected);
   }
 }
 
@@ -398,6 +432,8 @@ TEST_CASE("natives") {
           print why(get(box.inside, 2)()); print why(Box(1));)",
        "local handle of thread main -> (globals).box -> Box.inside -> (array)[2] -> "
        "<fn keeper>.prize -> (buffer)|not reachable from any root"},
+      {"class A {} var a = A(); a.late = A(); print why(a.late);",
+       "local handle of thread main -> (globals).a -> A.(extras) -> (field).late -> A"},
   });
   check_faults("Index must be a whole number, at least 0 and below 2.",
                {"get(array(2), 2);", "set(array(2), -1, 0);", "get(buffer(2), 0.5);",

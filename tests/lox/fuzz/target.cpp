@@ -7,10 +7,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {
     const lox::Script script = lox::compile("fuzz.lox", {data, size});
     heap.run([&](Mutator& m) {
-      lox::Interpreter{m, script, {.is_over = [] { return true; }}, [](std::string_view) {}}.run();
+      const Share briefly{.is_over = [asked = 0]() mutable { return ++asked > 16; }};
+      lox::Interpreter{m, script, briefly, [](std::string_view) {}}.run();
     });
   } catch (const CompileError&) {
   } catch (const lox::Fault&) {
+  } catch (const CutShort&) {
   } catch (const OutOfMemory&) {
   }
   return 0;
