@@ -72,16 +72,17 @@ TEST_CASE("the options of work apply to a program") {
   CHECK((shares == "0\n1\n" || shares == "1\n0\n"));
   CHECK(run("print random();", "--seed 2").out == run("print random();", "--seed 2").out);
   CHECK(run("print random();", "--seed 2").out != run("print random();", "--seed 3").out);
+  CHECK(run("while (true) {}", "--duration 10ms").status == 0);
   CHECK(run("print 1;", "--requests 2").out == "1\n1\n");
   CHECK(run("while (share() == 0) {} nope;", "--threads 2").status == 70);
   CHECK(run("while (share() == 0) {} nope;", "--fibers 2").status == 70);
 }
 
 TEST_CASE("a program that is stopped says where it stood") {
-  const std::string options =
-      GENERATE(as<std::string>{}, "", "--schedule 1", "--threads 2 --fibers 4");
-  const Finished timed =
-      run("fun spin() {\n while (true) {}\n}\nspin();", "--json --duration 10ms " + options);
+  const std::string shares = GENERATE(as<std::string>{}, "", "--threads 2 --fibers 4");
+  // In virtual time, so that it has always reached its loop by then.
+  const Finished timed = run("fun spin() {\n while (true) {}\n}\nspin();",
+                             "--json --duration 200us --schedule 1 " + shares);
   CHECK(timed.status == 0);
   CHECK(timed.err ==
         "heapling: --duration stopped the program here:\n[line 2] in spin()\n[line 4] in script\n");
