@@ -8,6 +8,11 @@ option(HEAPLING_TESTS "Build the tests" ${HEAPLING_PROGRAM})
 option(HEAPLING_UNITY "Compile each folder of the core as one unit" ON)
 option(HEAPLING_WERROR "Treat warnings as errors" OFF)
 set(HEAPLING_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+# AddressSanitizer keeps most of the low addresses for itself.
+if(HEAPLING_SANITIZE MATCHES address)
+  set(HEAPLING_BASE 0x200000000000 CACHE STRING "")
+endif()
+set(HEAPLING_BASE 0 CACHE STRING "Where the 32 GiB of addresses that heaps share begin")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "Heapling needs Linux: use WSL 2 on Windows, a virtual machine on macOS")
@@ -34,6 +39,7 @@ heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohman
 heapling_folder(lab USES heapling_runtime heapling_report HIDES tomlplusplus::tomlplusplus
                 BUILD_ONLY CLI11::CLI11)
 
+target_compile_definitions(heapling_heap PUBLIC HEAPLING_BASE=${HEAPLING_BASE})
 heapling_embed_page(heapling_report)
 set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")

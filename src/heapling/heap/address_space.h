@@ -3,7 +3,9 @@
 // Invariant "state in pauses": the state of memory that holds objects changes only in a pause. So
 // a barrier, which is never a safepoint, can load a reference, look up its state and act on it.
 //
-// The range is process-wide so that a barrier needs no pointer to its heap.
+// The range is the lowest 32 GiB of the process, which programs seldom use. So a reference times
+// eight is an address, which a load instruction works out by itself, and a barrier needs no
+// pointer to its heap.
 #pragma once
 
 #include <array>
@@ -25,6 +27,9 @@ constexpr std::size_t kWordSize = 8;
 constexpr Bytes bytes_in(Words words) { return {words * kWordSize}; }
 constexpr Words words_in(Bytes size) { return size.count / kWordSize; }
 
+// 0, unless the build moves the range out of the way of something that needs those addresses.
+constexpr std::uintptr_t kBase = HEAPLING_BASE;
+
 constexpr Words kGranuleWords = words_in(kMinRegionSize);
 
 using State = std::uint8_t;
@@ -39,8 +44,6 @@ constexpr State kWatched = 1U << 6U;        // every access takes the slow path,
 }  // namespace state
 
 struct AddressSpace {
-  std::byte* base = nullptr;             // set before the first heap exists
-  std::uintptr_t states_by_address = 0;  // where `states` would begin if the range began at 0
   // How many heaps have a collection set. Like the states it changes only in pauses, whose lock
   // orders it, so relaxed access is enough.
   std::atomic<std::uint32_t> evacuating{0};
@@ -51,24 +54,18 @@ struct AddressSpace {
 
 extern constinit AddressSpace address_space;
 
-inline std::byte* address_of(Words offset) { return address_space.base + (offset * kWordSize); }
-
-inline Offset offset_of(const void* address) {
-  return static_cast<Offset>(
-      static_cast<std::size_t>(static_cast<const std::byte*>(address) - address_space.base) /
-      kWordSize);
-}
-
-inline State state_at(Offset offset) {
-  return std::atomic_ref{address_space.states[offset / kGranuleWords]}.load(
-      std::memory_order_relaxed);
+inline std::byte* address_of(Words offset) {
+  return reinterpret_cast<std::byte*>(kBase + (offset * kWordSize));  // NOLINT(*-int-to-ptr)
 }
 
 // Only for an address within the range.
-inline State state_at(const void* address) {
-  const std::uintptr_t granule = reinterpret_cast<std::uintptr_t>(address) / kMinRegionSize.count;
-  // NOLINTNEXTLINE(*-int-to-ptr)
-  return std::atomic_ref{*reinterpret_cast<State*>(address_space.states_by_address + granule)}.load(
+inline Words words_to(const void* address) {
+  return (reinterpret_cast<std::uintptr_t>(address) - kBase) / kWordSize;
+}
+inline Offset offset_of(const void* address) { return static_cast<Offset>(words_to(address)); }
+
+inline State state_at(Words offset) {
+  return std::atomic_ref{address_space.states[offset / kGranuleWords]}.load(
       std::memory_order_relaxed);
 }
 
@@ -100,7 +97,7 @@ class Reservation {
   std::span<std::byte> bytes() const { return {address_of(begin_), bytes_in(size_).count}; }
 
  private:
-  Offset begin_ = 0;
+  Offset begin_;
   Words size_;
 };
 

@@ -43,7 +43,7 @@ struct Slot {
   // Never a plain store: a mutator may have put something else there since `stale` was read.
   void heal(Object stale, Object fresh) const { swap(encode(stale), encode(fresh)); }
 
-  State state() const { return state_at(address); }
+  State state() const { return state_at(words_to(address)); }
 
   Bits* address;
 };
