@@ -253,6 +253,17 @@ TEST_CASE("the average rate fires when memory would not outlast a sleep and a cy
   CHECK_FALSE(average_rate(heap));
 }
 
+TEST_CASE("with no processor for a worker, only the thresholds start a cycle") {
+  Rig rig;
+  rig.heap.unaided = GENERATE(false, true);
+  rig.cycle(20ms, 1000);
+  rig.decline(50, 1ms, 1000);
+  rig.heap.available = 15_MiB;
+  CHECK(rig.tick(1ms, 1000).has_value() == !rig.heap.unaided);
+  rig.heap.available = 9_MiB;
+  CHECK(rig.tick(1ms, 1000));
+}
+
 TEST_CASE("a slow spike fires at its own rate, and only if it is a spike") {
   Outlook heap{{.available = 10_MiB}};
   heap.cycle = CyclePlan{20ms};

@@ -113,6 +113,7 @@ Observation Regulator::observe(CycleKind kind) const {
     heap.available = capacity_ - usage.used() - gc_.regions.reserve();
     heap.allocated = taken;
   } else {
+    heap.unaided = !gc_.workers.have_a_processor();
     const Bytes for_young = allocating_old_ ? Bytes{} : nursery_.least_room();
     heap.available = capacity_ - usage.old - for_young - copy_room_;
     // Not the region just begun. Each cycle retires that one, so in a nearly full heap a few

@@ -90,7 +90,7 @@ class Regulator {
   Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
   Bytes promoted_;     // all growth of the old generation, up to then
   std::uint64_t promotions_ = 0;
-  bool allocating_old_;
+  bool allocating_old_;  // the allocator's own is not safe to read from the regulator thread
 };
 
 }  // namespace heapling::core

@@ -18,6 +18,7 @@ struct Observation {
   // Neither counter ever resets. For generational major cycles they follow the old generation.
   Bytes allocated{};
   std::uint64_t refills = 0;  // the steps in which `allocated` grew: TLAB refills, or promotions
+  bool unaided = false;       // no processor is free for a worker, so mutators would do the cycle
 };
 
 struct Outcome {

@@ -28,8 +28,8 @@ struct Assist {
 
 // The cycle time that a trigger should plan with. It is not the last cycle's wall time: assists
 // stretch a cycle over whatever memory it is given, so each would start earlier than the last.
-// With no worker running, mutators do the work whenever it starts. Starting early then only spreads
-// the assists more thinly, while a later cycle frees more: so it is worth a 20th of the heap.
+// If mutators are to do the work, starting early only spreads the assists more thinly, while a
+// later cycle frees more: so it is worth a 20th of the heap.
 constexpr Seconds time_to_allow(Seconds work, unsigned workers, Bytes capacity,
                                 BytesPerSecond rate) {
   if (workers != 0) return work / workers;
