@@ -287,6 +287,7 @@ TEST_CASE("the checked build catches the other mistakes that lose objects") {
     const Root head{m, list(m, 2)};
     const Blocking scope{m};
     CHECK_THROWS_WITH(head->next.get(), ContainsSubstring("Blocking scope"));
+    CHECK_THROWS_WITH(head->value, ContainsSubstring("Blocking scope"));
     CHECK_THROWS_WITH(m.make<Node>(), ContainsSubstring("while blocked"));
   });
 }

@@ -38,6 +38,7 @@ class Pointer {
   T* operator->() const {
     const Object object = target();
     if (kChecked && !object) fail_check("a null reference was followed");
+    Stamp::now();  // which only a running mutator may ask
     return reinterpret_cast<T*>(object.payload());
   }
   T& operator*() const { return *operator->(); }
