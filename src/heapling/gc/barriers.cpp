@@ -5,6 +5,9 @@
 namespace heapling::core {
 namespace {
 
+// A mutator is likely to go on to the neighbours of what it reads, but should not be kept long.
+constexpr std::size_t kMostForABarrier = 64;
+
 void log_for_marking(MutatorState& thread, Object object) {
   Collector& gc = thread.collector;
   if (gc.cycles.major().phase != Phase::kMark) return;
@@ -32,7 +35,7 @@ Bits load_slowly(Slot<Bits> slot, Bits bits) {
   }
 
   gc.scheduler.step();
-  const Object fresh = gc.evacuator.forward(object, thread.tracer);
+  const Object fresh = gc.evacuator.forward(object, thread.tracer, kMostForABarrier);
   gc.scheduler.step();
   slot.heal(object, fresh);
   Packet& buffer = thread.tracer.evacuating;

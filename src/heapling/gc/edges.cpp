@@ -12,8 +12,9 @@ namespace heapling::core {
 Phase Cycles::init_mark(CycleKind kind) {
   gc_.verify(Check::kBeforeMarking);
   ledger_.begin(major_, kind);
+  flush_remembered();
   promote_young_generation(major_);
-  gc_.evacuator.retire_old_area();
+  gc_.evacuator.retire_old_areas();
   gc_.regions.set_guarded(true);
   gc_.marker.start();
   for (MutatorState* thread : gc_.safepoint.threads()) {
@@ -40,6 +41,7 @@ Phase Cycles::after_select() {
     compact(gc_.marker.snapshot(), gc_.regions, gc_.bitmap, gc_.roots, gc_.history.get());
     gc_.marker.forget_snapshot();
   } else if (const RegionList& chosen = gc_.regulator.chosen_regions(); !chosen.empty()) {
+    flush_remembered();
     return flip(major_, chosen);
   } else {
     major_.record.abbreviated = true;
@@ -74,14 +76,12 @@ void Cycles::promote_young_generation(Cycle& cycle) {
   for (Region* region : std::exchange(gc_.regions.young(), {})) {
     gc_.regions.relabel(*region, kOldAge);
   }
-  flush_remembered();
   gc_.remembered.take();
   gc_.regulator.eden_emptied(cycle.record.promoted);
 }
 
 Phase Cycles::flip(Cycle& cycle, const RegionList& old_regions) {
   const bool major = &cycle == &major_;
-  flush_remembered();
   gc_.verify(major ? Check::kAtRest : Check::kBeforeYoungFlip);
   gc_.allocator.retire_tlabs(cycle.record.cycle);
   gc_.regulator.flipping(cycle, old_regions);

@@ -1,45 +1,14 @@
 #include "heapling/gc/evacuator.h"
 
-#include <cstring>
 #include <ranges>
 
-#include "heapling/support/sanitizers.h"
+#include "heapling/gc/drafts.h"
 
 namespace heapling::core {
 namespace {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr Words kBufferWords = words_in(16_KiB);
-
-// The one function that TSan may not look at. Another thread can keep this object in place and go
-// on to write in it while we read. Then our swap of the header fails and the torn copy is dropped.
-[[gnu::no_sanitize_thread]] void copy_speculatively(Object from, Object to, Words words) {
-  const auto* source = reinterpret_cast<const volatile std::uint64_t*>(from.address());
-  auto* target = reinterpret_cast<std::uint64_t*>(to.address());
-  // A call costs more than a few words do, and TSan would intercept it.
-  if (words > 8 && !kTsan) {
-    std::memcpy(to.payload(), from.payload(), bytes_in(words - 1).count);
-  } else {
-    for (Words word = 1; word < words; ++word) target[word] = source[word];
-  }
-}
-
-// A young target outside the collection set is a survivor that a mutator has put there first. It
-// needs no forwarding, but its slot may need remembering.
-[[gnu::always_inline]] inline void push_if_moving(auto slot, Packet& stack) {
-  const Object target = slot.target();
-  if ((target.state() & (state::kCollectionSet | state::kYoung)) == 0) return;
-  __builtin_prefetch(target.address(), 1);
-  stack.push_back(Work::of(slot));
-}
-
-[[gnu::always_inline]] inline void scan(Object object, Header header, Packet& stack) {
-  if (header.shape() == Shape::kFields) {
-    for_each_field(object, header, [&](auto slot) { push_if_moving(slot, stack); });
-  } else if (header.shape() != Shape::kPlain) {
-    stack.push_back(Work::elements(object, 0));
-  }
-}
 
 }  // namespace
 
@@ -51,7 +20,7 @@ Evacuator::Evacuator(const Settings& settings, Regions& regions, MarkBitmap& bit
       remembered_(remembered),
       scheduler_(scheduler),
       history_(history) {
-  for (Age age = 0; age <= kOldAge; ++age) {
+  for (Age age = 0; age < kAges; ++age) {
     areas_.emplace_back(regions, scheduler, Taker::kCollector, age);
   }
 }
@@ -88,42 +57,33 @@ void Evacuator::walk_old_regions() {
   for (Region* region : sources_) region->top_at_flip = region->used_end();
 }
 
-[[gnu::always_inline]] inline Object Evacuator::copy(Object object, Header header, Tracer& tracer) {
-  const Words words = header.words();
-  const Region& region = regions_.of(object.offset);
+[[gnu::noinline]] Object Evacuator::copy(Object first, Header header, std::size_t most,
+                                         Tracer& tracer, std::ptrdiff_t& budget) {
+  const Region& region = regions_.of(first.offset);
   Stretch& buffer = tracer.copy_buffers[region.age];
   Object mine{static_cast<Offset>(buffer.begin)};
-  const bool buffered = buffer.size() >= words;
-  if (buffered) [[likely]] {
-    buffer.begin += words;
-    __builtin_prefetch(address_of(buffer.begin + kLookAhead), 1);
+  if (buffer.size() >= header.words()) [[likely]] {
+    buffer.begin += header.words();
   } else {
-    mine = region.humongous() ? Object{} : allocate_slowly(buffer, region.age, words);
-    if (!mine) return keep(object, header, tracer);
+    mine = region.humongous() ? Object{} : allocate_slowly(buffer, region.age, header.words());
+    if (!mine) return keep(first, header, tracer);
   }
-  mine.initialize(header);
-  copy_speculatively(object, mine, words);
-  scheduler_.step(cost::kByteCopied, bytes_in(words));
-
-  bool won = false;
-  const Object winner = object.forward_to(mine, header, won);
-  if (won) [[likely]] {
-    if (history_ != nullptr) [[unlikely]]
-      history_->moved(object, mine);
-    scan(mine, header, tracer.evacuating);
-  } else if (buffered) {
-    buffer.begin = mine.offset;
-  } else {
-    Stretch lost{.begin = mine.offset, .end = mine.offset + words};
-    retire(lost, region.age);
-  }
-  return winner;
+  const Words room = buffer.size();
+  Drafts drafts{tracer.evacuating};
+  drafts.write(first, header, mine, most, buffer);
+  budget -= static_cast<std::ptrdiff_t>(header.words() + room - buffer.size()) / 4;
+  return drafts.publish(
+      [&](Header next) { scheduler_.step(cost::kByteCopied, bytes_in(next.words())); },
+      [&](Object from, Object to) {
+        if (history_ != nullptr) [[unlikely]]
+          history_->moved(from, to);
+      });
 }
 
-[[gnu::flatten]] Object Evacuator::forward(Object object, Tracer& tracer) {
+Object Evacuator::forward(Object object, Tracer& tracer, std::size_t most) {
   const Header header = object.header();
-  const Object known = object.forwardee(header);
-  return known ? known : copy(object, header, tracer);
+  std::ptrdiff_t budget = 0;
+  return header.reached() ? object.forwardee(header) : copy(object, header, most, tracer, budget);
 }
 
 [[gnu::noinline]] Object Evacuator::allocate_slowly(Stretch& buffer, Age age, Words words) {
@@ -150,25 +110,19 @@ void Evacuator::walk_old_regions() {
   const Object winner = object.forward_to(object, header, won);
   if (won) {
     regions_.of(object.offset).kept_objects.store(true, kRelaxed);
-    scan(object, header, tracer.evacuating);
+    push_slots(object, tracer.evacuating);
   }
   return winner;
 }
 
-// Returns how much it copied.
 template <class Bits>
-[[gnu::always_inline]] inline Words Evacuator::update(Slot<Bits> slot, Tracer& tracer,
-                                                      Streak& streak) {
+[[gnu::always_inline]] inline void Evacuator::update(Slot<Bits> slot, Tracer& tracer,
+                                                     std::ptrdiff_t& budget) {
   Object target = slot.target();
-  Words copied = 0;
   if ((target.state() & state::kCollectionSet) != 0) {
-    streak.visit(target);
     const Header header = target.header();
-    Object fresh = target.forwardee(header);
-    if (!fresh) {
-      fresh = copy(target, header, tracer);
-      copied = header.words();
-    }
+    const Object fresh = header.reached() ? target.forwardee(header)
+                                          : copy(target, header, Drafts::kMost, tracer, budget);
     slot.heal(target, fresh);
     target = fresh;
   }
@@ -178,28 +132,36 @@ template <class Bits>
       regions_.contains(slot.address) && (slot.state() & state::kOld) != 0) {
     remembered_.remember(Work::of(slot), tracer);
   }
-  return copied;
 }
 
-[[gnu::flatten]] void Evacuator::trace(Tracer& tracer) {
-  Packet& stack = tracer.evacuating;
-  Streak streak;
-  for (std::ptrdiff_t budget = 2 * kBatchSize; budget > 0 && !stack.empty();) {
-    const Work work = stack.back();
-    stack.pop_back();
-    Words effort = kChunkSize;
-    if (work.kind() == Work::Kind::kReferenceSlot) [[likely]] {
-      effort = update(work.slot<std::uint32_t>(), tracer, streak);
-    } else if (work.kind() == Work::Kind::kTaggedSlot) {
-      effort = update(work.slot<std::uint64_t>(), tracer, streak);
-    } else if (work.kind() == Work::Kind::kElements) {
-      visit_chunk(work, stack, [&](auto slot) { push_if_moving(slot, stack); });
+void Evacuator::trace(Tracer& tracer) {
+  std::ptrdiff_t budget = 3 * kBatchSize;
+  const auto start = [&](Work work) {
+    scheduler_.step();
+    if (work.is_slot()) {
+      work.visit_slot([](auto slot) { __builtin_prefetch(slot.target().address(), 1); });
+      return true;
+    }
+    if (work.kind() == Work::Kind::kElements) {
+      visit_chunk(work, tracer.evacuating,
+                  [&](auto slot) { push_if_moving(slot, tracer.evacuating); });
     } else {
       walk(work.object(), tracer);
     }
-    budget -= static_cast<std::ptrdiff_t>(1 + (effort / 8));
-    scheduler_.step();
-  }
+    budget -= kChunkSize / 2;
+    return false;
+  };
+  const auto look = [](Work work) {
+    work.visit_slot([](auto slot) {
+      const Object target = slot.target();
+      if ((target.state() & state::kCollectionSet) != 0)
+        prefetch_neighbours(target, 5 * kLineWords);
+    });
+  };
+  const auto finish = [&](Work work) {
+    work.visit_slot([&](auto slot) { update(slot, tracer, budget); });
+  };
+  trace_in_stages(tracer.evacuating, budget, start, look, finish);
 }
 
 // Scans the next few objects of a source region. In one that was marked, dead objects may point
@@ -219,18 +181,15 @@ template <class Bits>
   if (at < end) tracer.evacuating.push_back(Work::of(Object{at}));
   __builtin_prefetch(address_of(at));
   for (const Object object : std::span{objects}.first(count)) {
-    scan(object, object.header(), tracer.evacuating);
+    push_slots(object, tracer.evacuating);
   }
 }
 
-// Remembered slots lie all over the heap, and so do their targets.
+// Remembered slots lie all over the heap.
 void Evacuator::prefetch(const Packet& packet) {
-  auto slots = packet | std::views::reverse | std::views::filter([](Work work) {
-                 return work.kind() == Work::Kind::kReferenceSlot;
-               });
-  for (const Work work : slots) __builtin_prefetch(work.slot<std::uint32_t>().address, 1);
-  for (const Work work : slots)
-    __builtin_prefetch(work.slot<std::uint32_t>().target().address(), 1);
+  for (const Work work : packet | std::views::reverse) {
+    __builtin_prefetch(work.slot<std::uint32_t>().address, 1);
+  }
 }
 
 [[gnu::noinline]] void Evacuator::retire(Stretch& buffer, Age age) {
@@ -240,16 +199,16 @@ void Evacuator::prefetch(const Packet& packet) {
 }
 
 void Evacuator::retire_buffers(Tracer& tracer) {
-  for (Age age = 0; age <= kOldAge; ++age) retire(tracer.copy_buffers[age], age);
+  for (Age age = 0; age < kAges; ++age) retire(tracer.copy_buffers[age], age);
 }
 
 Survival Evacuator::finish() {
   Survival survival;
-  for (Age age = 0; age <= kOldAge; ++age) {
+  for (Age age = 0; age < kAges; ++age) {
     survival.survived[age] = bytes_in(copied_[age].exchange(0, kRelaxed));
     survival.copied += survival.survived[age];
-    if (age != kOldAge && next_age(age) == kOldAge) survival.promoted += survival.survived[age];
-    if (age != kOldAge) areas_[age].retire(age);
+    if (age < kOldAge && next_age(age) == kOldAge) survival.promoted += survival.survived[age];
+    if (age < kOldAge) areas_[age].retire(age);
   }
   RegionList emptied;
   emptied.reserve(prefetched(collection_set_).size());

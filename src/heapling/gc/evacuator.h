@@ -6,9 +6,8 @@
 // allocates needs no scanning.
 // Invariant "one version": one compare-and-swap on the header decides where an object lives.
 //
-// The work is slots. Forwarding one copies its target and pushes the copy's slots, depth first, so
-// a child lands next to its parent. That order, more than the collector's speed, decides how fast
-// the mutator runs afterwards.
+// The work is slots. Forwarding one copies its target, with the target's neighbours (drafts.h), and
+// pushes the slots that lead further.
 //
 // Checked by the verifier when evacuation ends.
 #pragma once
@@ -27,8 +26,8 @@ namespace heapling::core {
 
 // What an evacuation found, by the age of the regions that it emptied.
 struct Survival {
-  std::array<Bytes, kOldAge + 1> collected{};
-  std::array<Bytes, kOldAge + 1> survived{};
+  std::array<Bytes, kAges> collected{};
+  std::array<Bytes, kAges> survived{};
   Bytes copied{};
   Bytes promoted{};
 };
@@ -48,7 +47,8 @@ class Evacuator {
   const RegionList& sources() const { return sources_; }
 
   // The to-space version of an object in the collection set. It never waits and never fails.
-  Object forward(Object object, Tracer& tracer);
+  // It may copy neighbours too, up to `most` objects in all.
+  Object forward(Object object, Tracer& tracer, std::size_t most = 1);
   // Once tracing has ended: where any object is now, or null if it has died.
   static Object survivor(Object object) {
     const bool moving = (object.state() & state::kCollectionSet) != 0;
@@ -66,20 +66,23 @@ class Evacuator {
   const RegionList& failed() const { return failed_; }
   static void repair(const Region& region);
   // In a pause: later promotions go to a fresh region.
-  void retire_old_area() { areas_.back().retire(kOldAge); }
+  void retire_old_areas() {
+    for (const Age age : {kOldAge, kSpineAge}) areas_[age].retire(age);
+  }
 
   // Counts flips, and so changes only in a pause.
   std::uint64_t epoch() const { return epoch_; }
 
  private:
   template <class Bits>
-  Words update(Slot<Bits> slot, Tracer& tracer, Streak& streak);
-  Object copy(Object object, Header header, Tracer& tracer);
+  void update(Slot<Bits> slot, Tracer& tracer, std::ptrdiff_t& budget);
+  Object copy(Object first, Header header, std::size_t most, Tracer& tracer,
+              std::ptrdiff_t& budget);
   Object allocate_slowly(Stretch& buffer, Age age, Words words);
   Object keep(Object object, Header header, Tracer& tracer);
   void walk(Object from, Tracer& tracer);
   void retire(Stretch& buffer, Age age);
-  Age next_age(Age age) const { return age + 1U >= threshold_ ? kOldAge : age + 1; }
+  Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
 
   Faults faults_;
   Regions& regions_;
@@ -95,7 +98,7 @@ class Evacuator {
   unsigned threshold_ = 1;
   std::uint64_t epoch_ = 0;
   // Counts that are read after the pause that ends tracing, so relaxed.
-  std::array<std::atomic<Words>, kOldAge + 1> copied_{};
+  std::array<std::atomic<Words>, kAges> copied_{};
   std::atomic<std::uint64_t> requests_{0};
 };
 

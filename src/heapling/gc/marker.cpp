@@ -1,24 +1,12 @@
 #include "heapling/gc/marker.h"
 
 #include <array>
+#include <bit>
+
+#include "heapling/gc/prefetch.h"
 
 namespace heapling::core {
 namespace {
-
-// Objects wait here between being prefetched and being read, so that their cache misses overlap.
-class PrefetchQueue {
- public:
-  bool empty() const { return head_ == tail_; }
-  bool full() const { return tail_ - head_ == kSize; }
-  void push(Object object) { objects_[tail_++ % kSize] = object; }
-  Object pop() { return objects_[head_++ % kSize]; }
-
- private:
-  static constexpr std::size_t kSize = 32;
-  std::array<Object, kSize> objects_;
-  std::size_t head_ = 0;
-  std::size_t tail_ = 0;
-};
 
 // Adds up a run of objects in one region, so that the shared counter is touched once for them all.
 class LiveTally {
@@ -56,51 +44,86 @@ void Marker::start() {
   }
 }
 
-// Depth first while the next object is close to the last, since that reads memory in order and
-// repeats a pattern of branches. An object further off waits in the queue for its cache miss.
-[[gnu::flatten]] void Marker::trace(Tracer& tracer) {
-  Packet& stack = tracer.marking;
-  const auto visit = [&](auto slot) { shade(slot.target(), tracer); };
-  PrefetchQueue queue;
-  LiveTally tally;
-  Streak streak;
-  for (std::ptrdiff_t budget = 4 * kBatchSize; budget > 0; --budget) {
-    Object object;
-    if (stack.empty() || queue.full()) {
-      if (queue.empty()) return;
-      object = queue.pop();
-    } else {
-      const Work work = stack.back();
-      stack.pop_back();
-      object = work.object();
-      if (work.kind() == Work::Kind::kElements) [[unlikely]] {
-        visit_chunk(work, stack, visit);
-        budget -= kChunkSize / 4;
-        scheduler_.step();
-        continue;
-      }
-      if (!streak.is_near(object)) {
-        __builtin_prefetch(object.address());
-        bitmap_.prefetch(object);
-        queue.push(object);
-        continue;
-      }
-    }
-
-    streak.visit(object);
-    if (!bitmap_.mark(object)) continue;
-    const Header header = object.header();
-    tally.add(regions_.of(object.offset), header.words());
-    scheduler_.step(cost::kByteMarked, bytes_in(header.words()));
-    if (history_ != nullptr) [[unlikely]]
-      history_->marked(object);
-    if (header.shape() == Shape::kFields) {
-      for_each_field(object, header, visit);
-    } else if (header.shape() != Shape::kPlain) {
-      stack.push_back(Work::elements(object, 0));
-    }
+// Without a branch, so that the cache misses in the bitmap overlap.
+void Marker::filter(Packet& log) const {
+  auto end = log.begin();
+  for (const Work work : log) {
+    *end = work;
+    end += bitmap_.is_marked(work.object()) ? 0 : 1;
   }
-  while (!queue.empty()) stack.push_back(Work::of(queue.pop()));
+  log.erase(end, log.end());
+}
+
+void Marker::trace(Tracer& tracer) {
+  LiveTally tally;
+  std::ptrdiff_t budget = 4 * kBatchSize;
+  const auto start = [&](Work work) {
+    if (work.kind() == Work::Kind::kElements) {
+      visit_chunk(work, tracer.marking, [&](auto slot) { shade(slot.target(), tracer); });
+      budget -= kChunkSize / 4;
+      scheduler_.step();
+      return false;
+    }
+    __builtin_prefetch(work.object().address());
+    bitmap_.prefetch(work.object());
+    return true;
+  };
+  const auto look = [&](Work work) {
+    if (!bitmap_.is_marked(work.object())) prefetch_neighbours(work.object(), 2 * kLineWords);
+  };
+  const auto finish = [&](Work work) {
+    const Object object = work.object();
+    if (bitmap_.is_marked(object)) return;
+    const Header header = object.header();
+    Words words = header.words();
+    if (header.shape() != Shape::kPlain) {
+      words = mark_cluster(object, tracer, budget);
+    } else if (observe(object, header); !bitmap_.mark(object)) {
+      return;
+    }
+    tally.add(regions_.of(object.offset), words);
+  };
+  trace_in_stages(tracer.marking, budget, start, look, finish);
+}
+
+// Returns how much it marked. Two threads may scan one object, but only one sets its bit.
+[[gnu::noinline]] Words Marker::mark_cluster(Object first, Tracer& tracer, std::ptrdiff_t& budget) {
+  Cluster cluster{first};
+  std::array<Offset, Cluster::kWords> grey;
+  std::size_t depth = 0;
+  std::size_t count = 0;
+  Words words = 0;
+  for (Object object = first;; object = {grey[--depth]}) {
+    prefetch_ahead(object, count++);
+    const Header header = object.header();
+    words += header.words();
+    observe(object, header);
+    scan(object, header, tracer.marking, [&](auto slot) __attribute__((always_inline)) {
+      const Object target = slot.target();
+      if (!cluster.could_hold(target)) {
+        if (target) shade(target, tracer);
+      } else if (!bitmap_.is_marked(target) && cluster.add(target)) {
+        grey[depth++] = target.offset;
+      }
+    });
+    if (depth == 0) break;
+  }
+  budget -= static_cast<std::ptrdiff_t>(count);
+
+  if (count == 1) return bitmap_.mark(first) ? words : 0;
+  cluster.for_each_block([&](Offset block, std::uint64_t members) {
+    for (std::uint64_t lost = bitmap_.mark(block, members); lost != 0; lost &= lost - 1) {
+      words -= Object{block + std::countr_zero(lost)}.header().words();
+    }
+  });
+  return words;
+}
+
+[[gnu::always_inline]] inline void Marker::observe(Object object, Header header) {
+  if (!scheduler_.deterministic()) [[likely]]
+    return;
+  scheduler_.step(cost::kByteMarked, bytes_in(header.words()));
+  if (history_ != nullptr) history_->marked(object);
 }
 
 Bytes Marker::finish() {

@@ -30,9 +30,7 @@ class Marker {
     if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
   }
   // Drops what is marked already from a mutator's log.
-  void filter(Packet& log) const {
-    std::erase_if(log, [&](Work work) { return bitmap_.is_marked(work.object()); });
-  }
+  void filter(Packet& log) const;
   // Does one batch from the tracer's stack.
   void trace(Tracer& tracer);
   // In a pause, once weak handles are cleared: frees the regions in which nothing was marked.
@@ -49,6 +47,9 @@ class Marker {
   std::uint64_t epoch() const { return epoch_; }
 
  private:
+  Words mark_cluster(Object first, Tracer& tracer, std::ptrdiff_t& budget);
+  void observe(Object object, Header header);
+
   Regions& regions_;
   MarkBitmap& bitmap_;
   Scheduler& scheduler_;

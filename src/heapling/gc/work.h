@@ -24,6 +24,7 @@ class Work {
     kObject,    // to the marker an object; to the evacuator a region, from this object on
   };
 
+  Work() = default;
   template <class Bits>
   static Work of(Slot<Bits> slot) {
     return {reinterpret_cast<std::uintptr_t>(slot.address),
@@ -39,6 +40,10 @@ class Work {
   template <class Bits>
   Slot<Bits> slot() const {
     return {reinterpret_cast<Bits*>(bits_ & ~std::uint64_t{3})};  // NOLINT(*-int-to-ptr)
+  }
+  template <class Visitor>
+  void visit_slot(Visitor&& visit) const {
+    kind() == Kind::kReferenceSlot ? visit(slot<std::uint32_t>()) : visit(slot<std::uint64_t>());
   }
   Object object() const { return {static_cast<Offset>(bits_ >> 32U)}; }
   std::size_t index() const { return static_cast<std::uint32_t>(bits_) >> 2U; }
@@ -60,8 +65,6 @@ constexpr std::size_t kPacketSize = 256;
 // Tracing looks up from its work after about this many slots or small objects.
 constexpr std::ptrdiff_t kBatchSize = 256;
 constexpr std::size_t kChunkSize = 64;
-// How far ahead to prefetch when memory is likely to be read in order.
-constexpr Words kLookAhead = words_in(768_B);
 
 // Visits the next chunk of an array, and leaves the rest under whatever the visits push.
 template <class Visitor>
@@ -73,29 +76,20 @@ void visit_chunk(Work elements, Packet& stack, Visitor&& visit) {
   for_each_element(array, header.shape(), elements.index(), end, visit);
 }
 
-// Notices that a trace is reading memory in order, and then prefetches ahead of it. Objects that
-// were allocated together tend to be reached together, in runs too short for the processor's own
-// prefetcher to catch.
-class Streak {
- public:
-  // Within a cache line or two of the last one visited.
-  bool is_near(Object object) const { return object.offset - last_.offset + kLine <= 3 * kLine; }
-
-  void visit(Object object) {
-    length_ = is_near(object) ? length_ + 1 : 0;
-    last_ = object;
-    if (length_ < 2) return;
-    for (Words ahead = length_ == 2 ? kLine : kLookAhead; ahead <= kLookAhead; ahead += kLine) {
-      __builtin_prefetch(address_of(object.offset + ahead));
-    }
+// Visits an object's slots now if they are few, or else leaves them on the stack.
+template <class Visitor>
+[[gnu::always_inline]] inline void scan(Object object, Header header, Packet& stack,
+                                        Visitor&& visit) {
+  if (header.shape() == Shape::kFields) {
+    for_each_field(object, header, visit);
+  } else if (header.shape() == Shape::kPlain) {
+    return;
+  } else if (element_count(header) <= kChunkSize) {
+    for_each_element(object, header.shape(), 0, element_count(header), visit);
+  } else {
+    stack.push_back(Work::elements(object, 0));
   }
-
- private:
-  static constexpr Offset kLine = 8;
-
-  Object last_;
-  unsigned length_ = 0;
-};
+}
 
 // What a thread holds for the collector. Mutators have one too: they assist, and their barriers
 // make work.
@@ -103,7 +97,7 @@ struct Tracer {
   Packet marking;
   Packet evacuating;
   Packet remembered;
-  std::array<Stretch, kOldAge + 1> copy_buffers{};  // by the age of the region copied from
+  std::array<Stretch, kAges> copy_buffers{};  // by the age of the region copied from
 };
 
 }  // namespace heapling::core

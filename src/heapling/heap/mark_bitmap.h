@@ -30,6 +30,11 @@ class MarkBitmap {
     return (block(object.offset).fetch_or(mask, std::memory_order_relaxed) & mask) == 0;
   }
 
+  // Marks several objects of the block that `offset` is in. Returns those that were marked already.
+  std::uint64_t mark(Offset offset, std::uint64_t objects) {
+    return block(offset).fetch_or(objects, std::memory_order_relaxed) & objects;
+  }
+
   bool is_marked(Object object) const {
     return (block(object.offset).load(std::memory_order_relaxed) & bit(object.offset)) != 0;
   }

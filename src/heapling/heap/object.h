@@ -42,6 +42,7 @@ struct Header {
 
   constexpr bool forwarded() const { return (bits & kForwarded) != 0; }
   constexpr bool kept() const { return (bits & kKept) != 0; }
+  constexpr bool reached() const { return (bits & (kForwarded | kKept)) != 0; }
   constexpr Shape shape() const { return static_cast<Shape>(bits >> 2U & 3U); }
   constexpr TypeId type() const { return static_cast<std::uint32_t>(bits) >> 16U; }
   constexpr unsigned slot_map() const { return static_cast<std::uint16_t>(bits) >> 4U; }

@@ -14,6 +14,8 @@ namespace heapling::core {
 // How many young cycles a region's objects have survived, or kOldAge.
 using Age = std::uint8_t;
 constexpr Age kOldAge = 16;
+constexpr Age kSpineAge = 17;  // old too, and kept apart (gc/spine.h)
+constexpr Age kAges = 18;
 
 struct alignas(64) Region {
   enum class Use : std::uint8_t {
@@ -23,7 +25,7 @@ struct alignas(64) Region {
     kContinuation,  // holds more of it
   };
 
-  bool old() const { return age == kOldAge; }
+  bool old() const { return age >= kOldAge; }
   bool humongous() const { return use == Use::kHumongous; }
   Offset used_end() const { return top.load(std::memory_order_relaxed); }
   State state() const { return state_at(begin); }

@@ -22,11 +22,26 @@ struct FieldDescriptor {
   bool operator==(const FieldDescriptor&) const = default;
 };
 
+// What make<T>() reads. While it is closed, as it is until T is registered, it claims a size that
+// no TLAB has. So those allocations take the slow path, and the fast one needs no test for that.
+struct FastPath {
+  static constexpr Words kTooBig = Words{1} << 32U;
+
+  // The slow path decides for itself, so these only steer.
+  void close() { words.fetch_add(kTooBig, std::memory_order_relaxed); }
+  void open() { words.fetch_sub(kTooBig, std::memory_order_relaxed); }
+
+  // Pairing "layout": header_of() releases the header and descriptor to make()'s load.
+  std::atomic<Words> words{kTooBig};
+  std::atomic<std::uint64_t> header{0};
+};
+
 struct TypeDescriptor {
   std::vector<FieldDescriptor> fields{};
   std::vector<std::string> field_names{};  // or those of an array's first elements
   std::string name{};
-  TypeId layout = 0;  // the C++ type's own id, if this is another name for it
+  TypeId layout = 0;              // the C++ type's own id, if this is another name for it
+  FastPath* fast_path = nullptr;  // only of a type that has a field of its own type
 };
 
 constexpr std::size_t kMaxTypes = 1U << 16U;
@@ -69,12 +84,18 @@ unsigned slot_map_of(const TypeDescriptor& type);
 template <class Visitor>
 [[gnu::always_inline]] inline void for_each_field(Object object, Header header, Visitor&& visit) {
   std::byte* payload = object.payload();
-  if (unsigned map = header.slot_map(); map != 0) [[likely]] {
-    do {
-      const unsigned last = std::bit_width(map) - 1;
-      map ^= 1U << last;
-      visit(ReferenceSlot{reinterpret_cast<std::uint32_t*>(payload) + last});
-    } while (map != 0);
+  if (const unsigned map = header.slot_map(); map != 0) [[likely]] {
+    // By tests, which the processor predicts, so that reading a slot need not wait for the header.
+    const auto visit_if_mapped = [&](unsigned slot) __attribute__((always_inline)) {
+      if ((map >> slot & 1U) != 0) {
+        visit(ReferenceSlot{reinterpret_cast<std::uint32_t*>(payload) + slot});
+      }
+    };
+    if (map >> 2U != 0) {
+      for (unsigned slot = std::bit_width(map); slot-- > 2;) visit_if_mapped(slot);
+    }
+    visit_if_mapped(1);
+    visit_if_mapped(0);
     return;
   }
   const std::vector<FieldDescriptor>& fields = type_of(header.type()).fields;
