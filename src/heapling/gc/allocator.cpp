@@ -9,9 +9,11 @@ Allocator::Allocator(Collector& collector, const Settings& settings, Regions& re
                      Scheduler& scheduler)
     : gc_(collector),
       area_(regions, scheduler, Taker::kMutator, settings.mode == Mode::kSingle ? kOldAge : 0),
+      spine_area_(regions, scheduler, Taker::kMutator, kSpineAge),
       sizing_(settings.tlab, settings.region_size) {}
 
-Allocation Allocator::allocate(MutatorState& thread, Words words) {
+Allocation Allocator::allocate(MutatorState& thread, Header header) {
+  const Words words = header.words();
   if (bytes_in(words) > gc_.settings.max_size) refuse(bytes_in(words));
   // Not when the sampler or the pacer has pulled `end` in: a cycle started then would waste the
   // rest of the TLAB, and merely watching a program would change its figures.
@@ -19,7 +21,10 @@ Allocation Allocator::allocate(MutatorState& thread, Words words) {
   if (thread.attention.load(std::memory_order_relaxed) != 0) gc_.mutators.poll(thread);
   gc_.assists.pace(thread);
 
-  Allocation allocation = try_allocate(thread, words);
+  Allocation allocation;
+  if (thread.spine.holds(header.type()))
+    allocation.object = thread.spine.allocate(words, spine_area_);
+  if (!allocation.object) allocation = try_allocate(thread, words);
   if (!allocation.object) allocation = {.object = gc_.waiters.wait_for(thread, words)};
   if (!allocation.object) refuse(bytes_in(words));
   if (allocation.path == Allocation::Path::kOutside) thread.tlab.count_outside(words);
@@ -39,6 +44,7 @@ Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
     return {.object = allocate_outside(words)};
   }
 
+  if (keeps_spines()) thread.spine.choose_type(tlab.used());
   tlab.statistics.refill_waste += tlab.retire();
   const std::optional<TlabRequest> request = sizing_.request(thread.budget, bytes_in(words));
   const Stretch fresh =
@@ -69,6 +75,7 @@ void Allocator::attach(MutatorState& thread) {
 
 void Allocator::detach(MutatorState& thread) {
   attached_.fetch_sub(1, std::memory_order_relaxed);
+  thread.spine.retire();
   // Ten thousand short-lived threads should not each cost a whole TLAB.
   const Stretch tail = thread.tlab.tail();
   thread.tlab.statistics.gc_waste += thread.tlab.retire();
@@ -77,10 +84,12 @@ void Allocator::detach(MutatorState& thread) {
 
 void Allocator::retire_tlabs(std::uint64_t cycle) {
   area_.retire(area_.age());
+  spine_area_.retire(kSpineAge);
   TlabEpoch epoch;
   for (MutatorState* thread : gc_.safepoint.threads()) {
     TlabStatistics& figures = thread->tlab.statistics;
     figures.gc_waste += thread->tlab.retire();
+    thread->spine.retire();
     epoch.allocated += thread->tlab.position() - thread->position_at_cycle;
     epoch.refills += figures.refills;
     if (figures.refills != 0) ++epoch.allocating_threads;
@@ -104,6 +113,12 @@ void Allocator::retire_tlabs(std::uint64_t cycle) {
 }
 
 void Allocator::allocate_old(bool old) { area_.retire(old ? kOldAge : 0); }
+
+// Single mode is left plain, and a small heap cannot spare the part-filled region.
+bool Allocator::keeps_spines() const {
+  return allocating_old() && gc_.settings.mode == Mode::kGenerational &&
+         gc_.regions.all().size() >= 128;
+}
 
 TlabSpace Allocator::space() const {
   return {.capacity = gc_.regulator.tlab_capacity(),

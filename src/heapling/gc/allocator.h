@@ -28,7 +28,7 @@ class Allocator {
   Allocator(Collector& collector, const Settings& settings, Regions& regions, Scheduler& scheduler);
 
   // Throws OutOfMemory.
-  Allocation allocate(MutatorState& thread, Words words);
+  Allocation allocate(MutatorState& thread, Header header);
   // Throws OutOfMemory for a request that no collection could make room for.
   [[noreturn]] void refuse(Bytes request);
   // From the shared heap, without waiting; null if there is no room.
@@ -45,10 +45,12 @@ class Allocator {
 
  private:
   Allocation try_allocate(MutatorState& thread, Words words);
+  bool keeps_spines() const;
   TlabSpace space() const;
 
   Collector& gc_;
   Area area_;
+  Area spine_area_;
   TlabSizing sizing_;
   std::atomic<unsigned> attached_{0};  // steers TLAB sizes only, so relaxed
 };

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "heapling/gc/roots.h"
+#include "heapling/gc/spine.h"
 #include "heapling/gc/work.h"
 #include "heapling/heap/tlab.h"
 #include "heapling/heuristics/tlab_sizing.h"
@@ -52,6 +53,7 @@ struct MutatorState {
   RootStack* stack = nullptr;  // that of the running fiber
   bool blocked = false;
   Tracer tracer;
+  Spine spine;
 
   TlabBudget budget;
   Bytes position_at_cycle;

@@ -24,6 +24,7 @@ class Tlab {
     if (top + words > end_.load(std::memory_order_relaxed)) [[unlikely]]
       return false;
     top_ = top + words;
+    if (top != static_cast<Offset>(top)) __builtin_unreachable();
     object = {static_cast<Offset>(top)};
     return true;
   }

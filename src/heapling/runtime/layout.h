@@ -57,15 +57,19 @@ std::string_view signature_with() {
   return __PRETTY_FUNCTION__;
 }
 
-template <class Member>
-void describe_member(TypeDescriptor& type, const void* object, const Member& member,
+template <class T>
+inline constinit FastPath fast_path;
+
+template <class T, class Member>
+void describe_member(TypeDescriptor& type, const T* object, const Member& member,
                      const std::string& name) {
   if constexpr (kElementShape<Member> != Shape::kPlain) {
     const auto offset =
-        reinterpret_cast<const std::byte*>(&member) - static_cast<const std::byte*>(object);
+        reinterpret_cast<const std::byte*>(&member) - reinterpret_cast<const std::byte*>(object);
     type.fields.push_back({.offset = static_cast<std::uint32_t>(offset),
                            .tagged = kElementShape<Member> == Shape::kValues});
     type.field_names.push_back(name);
+    if constexpr (std::is_same_v<Member, Field<T>>) type.fast_path = &fast_path<T>;
   } else {
     static_assert(requires { std::size(member); }, "`fields` takes Fields and arrays of Fields");
     for (std::size_t i = 0; i < std::size(member); ++i) {
@@ -97,17 +101,12 @@ Header register_layout() {
   }
 }
 
-// Until a type is registered its header claims a size that no TLAB has. So its first allocation
-// takes the slow path, and the fast one needs no test for that.
-// Pairing "header": header_of() releases the descriptor to the fast path's load.
-template <class T>
-inline constinit std::atomic<std::uint64_t> cached_header{Header::kMaxPayload << 32U};
-
 template <class T>
 Header header_of() {
   static const Header kHeader = [] {
     const Header header = register_layout<T>();
-    cached_header<T>.store(header.bits, std::memory_order_release);
+    fast_path<T>.header.store(header.bits, std::memory_order_relaxed);
+    fast_path<T>.words.store(header.words(), std::memory_order_release);
     return header;
   }();
   return kHeader;

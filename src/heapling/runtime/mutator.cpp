@@ -50,14 +50,16 @@ Mutator* Mutator::current() {
   return state != nullptr ? &state->self : nullptr;
 }
 
-core::SlowAllocation Mutator::allocate_slowly(core::Words words) {
+core::SlowAllocation Mutator::allocate_slowly(Header header) {
+  const core::Words words = header.words();
   state_.begin_stretch();
   // Some come here only to be checked or to register a type. That must not change a schedule.
-  if (Object object;
-      !state_.collector.regions.is_humongous(words) && state_.tlab.try_allocate(words, object)) {
+  if (Object object; !state_.collector.regions.is_humongous(words) &&
+                     !state_.spine.holds(header.type()) &&
+                     state_.tlab.try_allocate(words, object)) {
     return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
   }
-  core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, words)};
+  core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, header)};
   PoissonSampler& sampler = state_.sampling.sampler;
   if (const Bytes position = state_.tlab.position(); position >= sampler.next_sample()) {
     allocation.sample = sampler.take(core::bytes_in(words), position);
@@ -79,7 +81,7 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
     state_.collector.allocator.refuse({length > kLargest / element_size ? kLargest : size});
   }
   const Header header = Header::of(type.type(), type.shape(), size);
-  core::SlowAllocation allocation = allocate_slowly(header.words());
+  core::SlowAllocation allocation = allocate_slowly(header);
   if (!clear || Bytes{size} <= 256_KiB) {
     allocation.object.initialize(header);
     if (clear) std::memset(allocation.object.payload(), 0, size);

@@ -119,7 +119,8 @@ class Mutator {
   }
   template <class T, class... Arguments>
   [[gnu::always_inline]] Ref<T> make_as(Type<T> type, Arguments&&... arguments) {
-    return construct<T>(type.header(), core::by_value(std::forward<Arguments>(arguments))...);
+    return construct<T>(Layout::of(type.header()),
+                        core::by_value(std::forward<Arguments>(arguments))...);
   }
   // Of nulls, or zeros. T is a Field, or plain data.
   template <class T>
@@ -128,7 +129,7 @@ class Mutator {
   }
   template <class T>
   [[gnu::always_inline]] Ref<Array<T>> make_array_as(Type<Array<T>> type, std::size_t length) {
-    return array<T>(type.header(), length, true);
+    return array<T>(Layout::of(type.header()), length, true);
   }
   template <class T>
   [[gnu::always_inline]] Ref<Array<T>> make_uninitialized_array(std::size_t length) {
@@ -177,6 +178,12 @@ class Mutator {
     Mutator& self;
     Heap& heap;
   };
+  struct Layout {
+    static Layout of(core::Header header) { return {header.words(), header}; }
+
+    core::Words words;
+    core::Header header;
+  };
   struct Elements {
     void check() const;
 
@@ -189,9 +196,10 @@ class Mutator {
   explicit Mutator(Heap& heap);
 
   template <class T>
-  static core::Header cached() {
-    // Pairing "header": acquires the descriptor released by header_of().
-    return {core::cached_header<T>.load(std::memory_order_acquire)};
+  static Layout cached() {
+    // Pairing "layout": acquires the header and descriptor released by header_of().
+    return {core::fast_path<T>.words.load(std::memory_order_acquire),
+            {core::fast_path<T>.header.load(std::memory_order_relaxed)}};
   }
   template <class T>
   static core::Header registered(core::Header header) {
@@ -199,7 +207,7 @@ class Mutator {
   }
 
   template <class T, class... Arguments>
-  [[gnu::always_inline]] Ref<T> construct(core::Header header, Arguments... arguments) {
+  [[gnu::always_inline]] Ref<T> construct(Layout layout, Arguments... arguments) {
     static_assert(std::is_trivially_destructible_v<T>, "the collector runs no destructors");
     static_assert(alignof(T) <= core::kWordSize, "objects are aligned to 8 bytes");
     static_assert(
@@ -207,11 +215,11 @@ class Mutator {
         "list this type's Fields in `static constexpr auto fields = heapling::fields()`");
     core::Object object;
     if (core::kChecked || sizeof(T) > core::kLargestFast ||
-        !state_.tlab.try_allocate(1 + (header.payload() / core::kWordSize), object)) [[unlikely]] {
-      return construct_slowly<T>(header, std::move(arguments)...);
+        !state_.tlab.try_allocate(layout.words, object)) [[unlikely]] {
+      return construct_slowly<T>(layout.header, std::move(arguments)...);
     }
     core::Tlab::prefetch_after(object, 1 + (sizeof(T) / core::kWordSize));
-    emplace<T>(object, header, std::move(arguments)...);
+    emplace<T>(object, layout.header, std::move(arguments)...);
     return Ref<T>{object};
   }
 
@@ -219,7 +227,7 @@ class Mutator {
   [[gnu::noinline]] Ref<T> construct_slowly(core::Header header, Arguments... arguments) {
     header = registered<T>(header);
     return [&](const core::Held<Arguments>&... held) {
-      const core::SlowAllocation allocation = allocate_slowly(header.words());
+      const core::SlowAllocation allocation = allocate_slowly(header);
       emplace<T>(allocation.object, header, held.get()...);
       return Ref<T>{report(allocation)};
     }(core::Held<Arguments>{*this, arguments}...);
@@ -241,24 +249,26 @@ class Mutator {
   }
 
   template <class T>
-  [[gnu::always_inline]] Ref<Array<T>> array(core::Header type, std::size_t length, bool clear) {
+  [[gnu::always_inline]] Ref<Array<T>> array(Layout type, std::size_t length, bool clear) {
     static_assert(core::kElementShape<T> != core::Shape::kPlain ||
                       (std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T>),
                   "an array's elements are Fields, or plain data with no Field inside");
     static_assert(alignof(T) <= core::kWordSize, "objects are aligned to 8 bytes");
-    const core::Header header{type.bits | (length * sizeof(T)) << 32U};
+    const core::Header header{type.header.bits | (length * sizeof(T)) << 32U};
+    const core::Words elements = ((length * sizeof(T)) + core::kWordSize - 1) / core::kWordSize;
     core::Object object;
     if (core::kChecked || length > core::kLargestFast / sizeof(T) ||
-        !state_.tlab.try_allocate(header.words(), object)) [[unlikely]] {
-      return Ref<Array<T>>{array_slowly(registered<Array<T>>(type), length, sizeof(T), clear)};
+        !state_.tlab.try_allocate(type.words + elements, object)) [[unlikely]] {
+      return Ref<Array<T>>{
+          array_slowly(registered<Array<T>>(type.header), length, sizeof(T), clear)};
     }
-    core::Tlab::prefetch_after(object, header.words());
+    core::Tlab::prefetch_after(object, 1 + elements);
     object.initialize(header);
     if (clear) std::memset(object.payload(), 0, length * sizeof(T));
     return Ref<Array<T>>{object};
   }
 
-  core::SlowAllocation allocate_slowly(core::Words words);
+  core::SlowAllocation allocate_slowly(core::Header header);
   core::Object report(const core::SlowAllocation& allocation);
   core::Object array_slowly(core::Header type, std::size_t length, std::size_t element_size,
                             bool clear);

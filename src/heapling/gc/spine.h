@@ -1,0 +1,32 @@
+// spine.h: keeps the nodes of a long-lived linked structure together, apart from their payloads.
+//
+// A search tree with a kilobyte on each node puts every node on its own cache line, and nearly on
+// its own page. So while new objects are old from the start, and no young cycle will rearrange
+// them, a thread allocates one such type outside its TLAB, in regions of age kSpineAge. Evacuation
+// keeps that age, so they stay together.
+//
+// Invariant "parsable" (object.h): the rest of the buffer is always a filler.
+#pragma once
+
+#include "heapling/heap/area.h"
+#include "heapling/heap/type.h"
+
+namespace heapling::core {
+
+class Spine {
+ public:
+  // Looks at a thread's latest objects, unless it has since the last retire().
+  void choose_type(Stretch recent);
+  bool holds(TypeId type) const { return type == type_ && type != Header::kFiller; }
+  // Null if the heap has no room.
+  Object allocate(Words words, Area& area);
+  // Whenever the thread's TLAB is taken from it.
+  void retire();
+
+ private:
+  TypeId type_ = Header::kFiller;
+  bool looked_ = false;
+  Stretch buffer_;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,132 @@
+// Where objects end up: heaps in the address range, clusters after copying, and spines.
+#include <sys/mman.h>
+
+#include <set>
+
+#include "catch.h"
+#include "heapling/gc/cluster.h"
+#include "heapling/gc/collector.h"
+#include "heapling/heuristics/sparse_type.h"
+#include "objects.h"
+
+namespace heapling::test {
+namespace {
+
+TEST_CASE("a heap keeps clear of what the host has mapped") {
+  const auto first_object = [] {
+    return Heap{verified()}.run([](Mutator& m) { return m.make<Node>().object().address(); });
+  };
+  std::byte* usual = first_object();
+  void* mine = mmap(usual, 4096, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  REQUIRE(mine == usual);
+  *usual = std::byte{42};
+  CHECK(first_object() > usual);
+  CHECK(*usual == std::byte{42});
+  munmap(mine, 4096);
+  CHECK(first_object() == usual);
+}
+
+struct Link {
+  Field<Link> next, previous;
+  Field<ByteArray> payload;
+  std::int32_t value = 0;
+  static constexpr auto fields = heapling::fields(&Link::next, &Link::previous, &Link::payload);
+};
+
+// Each link is followed by its payload. Values length, length - 1, ... 1.
+Ref<Link> chain(Mutator& m, std::int32_t length, std::size_t payload) {
+  Root<Link> head{m};
+  for (std::int32_t i = 1; i <= length; ++i) {
+    head = m.make<Link>(head, nullptr, nullptr, i);
+    if (head->next) head->next->previous = head;
+    if (payload != 0) head->payload = m.make_array<std::byte>(payload);
+  }
+  return head;
+}
+
+std::size_t pages_of(Ref<Link> link) {
+  std::set<std::uint32_t> pages;
+  for (; link; link = link->next) pages.insert(place_of(link) / core::Cluster::kWords);
+  return pages.size();
+}
+
+TEST_CASE("a cluster with cycles is copied once") {
+  Heap heap{scheduled(1)};
+  Log<CycleEnded> log{heap};
+  heap.run([](Mutator& m) {
+    const Root head{m, chain(m, 1000, 0)};
+    m.collect(CycleKind::kYoung);
+  });
+  CHECK(log.stop().back().copied == core::bytes_in(3) * 1000);
+}
+
+TEST_CASE("threads that race to mark and copy one cluster agree on every member") {
+  constexpr std::int32_t kLength = 400;
+  for (std::uint64_t schedule = 1; schedule <= 12; ++schedule) {
+    CAPTURE(schedule);
+    Settings settings = scheduled(schedule, 1_MiB);
+    settings.heuristics = Heuristics::kAggressive;
+    settings.gc_threads = 3;
+    Heap heap{settings};
+    Global<RefArray<Link>> shared;
+    heap.run([&](Mutator& m) {
+      const Root links{m, m.make_array<Field<Link>>(kLength)};
+      for (Ref link = chain(m, kLength, 0); link; link = link->next) links[link->value - 1] = link;
+      shared.set(m, links);
+    });
+    on_threads(heap, 3, [&](Mutator& m, unsigned index) {
+      const Root links{m, shared.get(m)};
+      for (std::size_t i = 0; heap.statistics().cycles.major < 4; ++i) {
+        m.make_array<std::byte>(300);
+        const std::size_t at = 1 + ((i * 37 + std::size_t{index} * 5) % (kLength - 1));
+        REQUIRE(links[at]->next == links[at - 1]);
+        REQUIRE(links[at - 1]->previous == links[at]);
+      }
+    });
+    heap.run([&](Mutator& m) { shared.set(m, nullptr); });
+  }
+}
+
+TEST_CASE("the sparse type is the commonest linked one whose objects lie far apart") {
+  const TypeCount dense{.objects = 500, .size = 16_B};
+  const TypeCount sparse{.objects = 16, .size = 24_B};
+  const TypeCount sparser{.objects = 8, .size = 24_B};
+  const TypeCount chance{.objects = 3, .size = 24_B};
+  const TypeCount bulky{.objects = 16, .size = 512_B};
+  CHECK_FALSE(sparse_type({{1, dense}, {2, chance}, {3, bulky}}, 16_KiB));
+  const SparseType chosen = sparse_type({{1, dense}, {2, sparser}, {3, sparse}}, 16_KiB).value();
+  CHECK(chosen.type == 3);
+  CHECK(chosen.spacing == 1_KiB);
+}
+
+TEST_CASE("long-lived links are kept apart from their payloads, and stay so when they move") {
+  constexpr std::int32_t kLength = 12'000;
+  Settings settings = scheduled(1, 32_MiB);
+  settings.region_size = 32_KiB;
+  settings.tuning.immediate_percent = 100;
+  Heap heap{settings};
+  heap.run([&](Mutator& m) {
+    const Root head{m, chain(m, kLength, 1000)};
+    // Among their payloads they would take a page for every four, as the first nursery's do.
+    CHECK(pages_of(head) < kLength / 6);
+    CHECK(heap.statistics().total.allocated == Bytes{std::uint64_t{kLength} * (24 + 1008)});
+
+    const std::uint32_t before = place_of(head->next->next);
+    for (Ref link = head; link && link->next; link = link->next) {
+      link->next = link->next->next;
+      if (link->next) link->next->previous = link;
+    }
+    m.collect();
+    CHECK(place_of(head->next) != before);
+    const auto age_of = [&](Ref<Any> object) {
+      return heap.collector().regions.of(place_of(object)).age;
+    };
+    CHECK(age_of(head->next) == core::kSpineAge);
+    CHECK(age_of(head->next->payload) == core::kOldAge);
+  });
+  CHECK(core::fast_path<Link>.words == 3);
+}
+
+}  // namespace
+}  // namespace heapling::test
