@@ -28,7 +28,7 @@ std::span<const std::byte> interpreter_code() {
 
 // For each loop and call: a program can run long only by repeating one of the two.
 [[gnu::always_inline]] inline void Interpreter::count_down(const Cursor& here) {
-  if (--until_break_ != 0) [[likely]]
+  if (--context_.until_break != 0) [[likely]]
     return;
   publish(here);
   take_a_break();

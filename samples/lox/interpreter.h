@@ -95,7 +95,6 @@ class Interpreter {
   Root<ValueArray> globals_;
   std::vector<Frame> frames_;
   Frame* frame_;  // the innermost
-  int until_break_ = 1;
   unsigned breaks_ = 0;
   StackSource stack_source_;
 };

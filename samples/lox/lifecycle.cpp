@@ -93,7 +93,7 @@ void Interpreter::define_globals() {
 }
 
 void Interpreter::take_a_break() {
-  until_break_ = kBetweenPolls;
+  context_.until_break = kBetweenPolls;
   m_.poll();
   if (++breaks_ % kPollsBetweenTurns == 0) m_.yield();
   if (context_.share.is_over && context_.share.is_over()) throw CutShort{backtrace()};

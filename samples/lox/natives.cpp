@@ -30,13 +30,13 @@ Ref<Any> object_in(Value value) {
 
 Value new_array(Context& vm, Arguments in) {
   const std::size_t length = whole_below(in[0], kLongest, "Length");
-  const Root array{vm.m, vm.m.make_array_as(vm.types.array, length)};
+  const Root array{vm.m, vm.make_array(vm.types.array, length)};
   vm.m.fill(array, 0, length, nil());
   return array;
 }
 
 Value new_buffer(Context& vm, Arguments in) {
-  return vm.m.make_array_as(vm.types.buffer, whole_below(in[0], kLongest, "Length"));
+  return vm.make_array(vm.types.buffer, whole_below(in[0], kLongest, "Length"));
 }
 
 Value length(Context& vm, Arguments in) {
@@ -85,6 +85,7 @@ Value deref(Context& vm, Arguments in) {
 }
 
 Value collect(Context& vm, Arguments /*in*/) {
+  vm.break_soon();
   vm.m.collect();
   return nil();
 }
@@ -113,6 +114,7 @@ Value where_code(Context& vm, Arguments in) {
 
 Value why(Context& vm, Arguments in) {
   const Ref<Any> object = object_in(in[0]);
+  vm.break_soon();
   in[0] = nil();  // or the answer would be "because it is the argument"
   return vm.make_string(vm.m.heap().why_alive(object).text());
 }
@@ -137,7 +139,7 @@ constexpr std::array<Native, 17> kNatives{{{"array", 1, new_array},
                                            {"clock", 0, seconds},
                                            {"deref", 1, deref},
                                            {"floor", 1, round_down},
-                                           {"gc", 0, collect, true},
+                                           {"gc", 0, collect},
                                            {"get", 2, get},
                                            {"length", 1, length},
                                            {"random", 0, fraction},
@@ -146,9 +148,9 @@ constexpr std::array<Native, 17> kNatives{{{"array", 1, new_array},
                                            {"size", 1, size},
                                            {"str", 1, text},
                                            {"weak", 1, weak},
-                                           {"where", 1, where, true},
-                                           {"whereCode", 1, where_code, true},
-                                           {"why", 1, why, true}}};
+                                           {"where", 1, where},
+                                           {"whereCode", 1, where_code},
+                                           {"why", 1, why}}};
 
 }  // namespace
 
@@ -158,7 +160,7 @@ const Native* native_named(std::string_view name) {
 }
 
 Ref<String> Context::make_string(std::string_view text) {
-  const Ref<String> string = m.make_array_as(types.string, text.size());
+  const Ref<String> string = make_array(types.string, text.size());
   std::ranges::copy(text, string->data());
   return string;
 }

@@ -36,23 +36,31 @@ class WeakTable {
   std::vector<std::size_t> free_;
 };
 
-// What the natives of one interpreter work with.
+// The part of an interpreter that its natives work with too.
 struct Context {
   // `text` must not lie in the heap.
   Ref<String> make_string(std::string_view text);
+  // After a slow step, so that a loop of them can be stopped at once.
+  void break_soon() { until_break = 1; }
+  template <class T>
+  Ref<Array<T>> make_array(Type<Array<T>> type, std::size_t length) {
+    constexpr std::size_t kSlowLength = 100'000;
+    if (length >= kSlowLength) break_soon();
+    return m.make_array_as(type, length);
+  }
 
   Mutator& m;
   const Share share;
   Types types{};
   WeakTable weaks{};
   std::mt19937_64 random{share.seed};
+  int until_break = 1;  // loop iterations and calls
 };
 
 struct Native {
   std::string_view name;
   int arity;
   Value (*call)(Context&, ValueStack::Slot* arguments);
-  bool is_slow = false;  // waits for a cycle or a pause
 };
 
 // Null if there is none.

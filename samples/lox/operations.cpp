@@ -24,7 +24,7 @@ void check_arity(int arity, int count) {
 
 Value Interpreter::concatenate(const Slot& left, const Slot& right) {
   const Ref<String> both =
-      m_.make_array_as(context_.types.string, view_of(left).size() + view_of(right).size());
+      context_.make_array(context_.types.string, view_of(left).size() + view_of(right).size());
   std::ranges::copy(view_of(right), std::ranges::copy(view_of(left), both->data()).out);
   return both;
 }
@@ -136,7 +136,6 @@ Ref<ValueArray> Interpreter::prepare_call(Slot* window, int count) {
       const Native& native = *as<NativeFunction>(callee)->native;
       check_arity(native.arity, count);
       callee = native.call(context_, window + 1);
-      if (native.is_slow) until_break_ = 1;
       return nullptr;
     }
     default:

@@ -402,6 +402,23 @@ TEST_CASE("what is only long has no limit") {
   }
 }
 
+TEST_CASE("a loop of slow steps can be stopped after each") {
+  for (const std::string step : {"gc()", "why(s)", "array(100000)", "buffer(100000)", "s + s"}) {
+    CAPTURE(step);
+    const lox::Script script =
+        lox::compile("test.lox", "var s = \"" + std::string(50'000, 's') + "\"; for (;;) { " +
+                                     step + "; print 1; }");
+    int steps = 0;
+    Heap heap{{.max_size = 8_MiB}};
+    heap.run([&](Mutator& m) {
+      lox::Interpreter interpreter{
+          m, script, {.is_over = [&] { return steps >= 3; }}, [&](std::string_view) { ++steps; }};
+      CHECK_THROWS_AS(interpreter.run(), CutShort);
+    });
+    CHECK(steps == 3);
+  }
+}
+
 TEST_CASE("registers survive collections while the stack grows") {
   check({{R"(fun down(n) { var s = str(n); if (n == 0) return s; return s + down(n - 1) + s; }
              print length(down(60));)",

@@ -93,6 +93,18 @@ void print_figures(const RunRequest& request, const RunResult& result) {
   std::cerr << summary_text(result);
 }
 
+void explain_ending(const RunResult& result, bool in_own_words) {
+  if (!result.cut_short.empty()) {
+    const char* cause = result.ending == Ending::kInterrupted ? "an interrupt" : "--duration";
+    complain(fmt::format("{} stopped the program here:{}", cause, result.cut_short));
+  }
+  if (in_own_words && result.ending == Ending::kFailed) {
+    std::cerr << result.failure << '\n';
+  } else if (!result.failure.empty()) {
+    complain(result.failure);
+  }
+}
+
 ExitStatus execute(RunRequest& request) {
   Experiment& experiment = request.experiment;
   const bool is_script = experiment.program.is_script;
@@ -131,15 +143,7 @@ ExitStatus execute(RunRequest& request) {
   bool written = try_to_write([&] { print_for_script(stream, "", !printing_failed); });
   for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });
   written &= try_to_write([&] { print_figures(request, result); });
-  if (!result.cut_short.empty()) {
-    const char* cause = result.ending == Ending::kInterrupted ? "an interrupt" : "--duration";
-    complain(fmt::format("{} stopped the program here:{}", cause, result.cut_short));
-  }
-  if (is_script && result.ending == Ending::kFailed && !printing_failed) {
-    std::cerr << result.failure << '\n';
-  } else if (!result.failure.empty()) {
-    complain(result.failure);
-  }
+  explain_ending(result, is_script && !printing_failed);
   if (printing_failed) return ExitStatus::kUnwritable;
   return written || !result.failure.empty() ? status_of(result.ending) : ExitStatus::kUnwritable;
 }
