@@ -1,6 +1,7 @@
 // Where objects end up: heaps in the address range, clusters after copying, and spines.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <set>
 
 #include "catch.h"
@@ -45,12 +46,6 @@ Ref<Link> chain(Mutator& m, std::int32_t length, std::size_t payload) {
   return head;
 }
 
-std::size_t pages_of(Ref<Link> link) {
-  std::set<std::uint32_t> pages;
-  for (; link; link = link->next) pages.insert(place_of(link) / core::Cluster::kWords);
-  return pages.size();
-}
-
 TEST_CASE("a cluster with cycles is copied once") {
   Heap heap{scheduled(1)};
   Log<CycleEnded> log{heap};
@@ -68,6 +63,7 @@ TEST_CASE("threads that race to mark and copy one cluster agree on every member"
     Settings settings = scheduled(schedule, 1_MiB);
     settings.heuristics = Heuristics::kAggressive;
     settings.gc_threads = 3;
+    settings.faults.fail_copy_every = schedule % 3 == 0 ? 5 : 0;
     Heap heap{settings};
     Global<RefArray<Link>> shared;
     heap.run([&](Mutator& m) {
@@ -88,14 +84,50 @@ TEST_CASE("threads that race to mark and copy one cluster agree on every member"
   }
 }
 
+TEST_CASE("a copy that lost its race is not counted as a survivor") {
+  for (std::uint64_t schedule = 1; schedule <= 12; ++schedule) {
+    Heap heap{scheduled(schedule, 4_MiB)};
+    Log<CycleEnded> log{heap};
+    Global<RefArray<Any>> shared;
+    heap.run([&](Mutator& m) {
+      const Root holder{m, m.make_array<Field<Any>>(2)};
+      holder[0] = m.make_array<std::byte>(40'000);
+      shared.set(m, holder);
+    });
+    on_threads(heap, 4, [&](Mutator& m, unsigned index) {
+      const Root holder{m, shared.get(m)};
+      if (index == 0) m.collect(CycleKind::kYoung);
+      for (; heap.statistics().cycles.young == 0; m.poll()) REQUIRE(holder[0]);
+    });
+    CHECK(log.stop().front().copied == Bytes{16 + 40'008});
+  }
+}
+
+TEST_CASE("a batch of tracing ends after one large copy") {
+  Heap heap{verified(32_MiB)};
+  heap.run([&](Mutator& m) {
+    Stepper steps{m};
+    const Root arrays{m, m.make_array<Field<ByteArray>>(16)};
+    for (std::size_t i = 0; i < 16; ++i) arrays[i] = m.make_array<std::byte>(100'000);
+    steps.start(CycleKind::kYoung);
+    steps.run_through(Phase::kFlip);
+    core::Collector& gc = heap.collector();
+    core::work_on(gc, gc.cycles.young(), m.state().tracer, {});
+    CHECK(std::ranges::count_if(*arrays, [](const Field<ByteArray>& array) {
+            return (array.slot().target().state() & core::state::kCollectionSet) == 0;
+          }) == 1);
+    steps.finish();
+  });
+}
+
 TEST_CASE("the sparse type is the commonest linked one whose objects lie far apart") {
-  const TypeCount dense{.objects = 500, .size = 16_B};
-  const TypeCount sparse{.objects = 16, .size = 24_B};
-  const TypeCount sparser{.objects = 8, .size = 24_B};
-  const TypeCount chance{.objects = 3, .size = 24_B};
-  const TypeCount bulky{.objects = 16, .size = 512_B};
-  CHECK_FALSE(sparse_type({{1, dense}, {2, chance}, {3, bulky}}, 16_KiB));
-  const SparseType chosen = sparse_type({{1, dense}, {2, sparser}, {3, sparse}}, 16_KiB).value();
+  const TypeCount dense{.type = 1, .objects = 500, .size = 16_B};
+  const TypeCount sparser{.type = 2, .objects = 8, .size = 24_B};
+  const TypeCount sparse{.type = 3, .objects = 16, .size = 24_B};
+  const TypeCount chance{.type = 4, .objects = 3, .size = 24_B};
+  const TypeCount bulky{.type = 5, .objects = 16, .size = 512_B};
+  CHECK_FALSE(sparse_type({dense, chance, bulky}, 16_KiB));
+  const SparseType chosen = sparse_type({dense, sparser, sparse}, 16_KiB).value();
   CHECK(chosen.type == 3);
   CHECK(chosen.spacing == 1_KiB);
 }
@@ -104,13 +136,30 @@ TEST_CASE("long-lived links are kept apart from their payloads, and stay so when
   constexpr std::int32_t kLength = 12'000;
   Settings settings = scheduled(1, 32_MiB);
   settings.region_size = 32_KiB;
+  settings.nursery_size = 512_KiB;
   settings.tuning.immediate_percent = 100;
   Heap heap{settings};
   heap.run([&](Mutator& m) {
     const Root head{m, chain(m, kLength, 1000)};
-    // Among their payloads they would take a page for every four, as the first nursery's do.
-    CHECK(pages_of(head) < kLength / 6);
+    const auto age_of = [&](Ref<Any> object) {
+      return heap.collector().regions.of(place_of(object)).age;
+    };
+    // The first nurseries are copied, and each probe's.
+    std::size_t apart = 0;
+    std::set<std::uint32_t> pages;
+    for (Ref link = head; link; link = link->next) {
+      if (age_of(link) != core::kSpineAge) continue;
+      ++apart;
+      pages.insert(place_of(link) / core::Cluster::kWords);
+    }
+    CHECK(apart > kLength / 4);
+    CHECK(pages.size() < apart / 50);
     CHECK(heap.statistics().total.allocated == Bytes{std::uint64_t{kLength} * (24 + 1008)});
+
+    // Without payloads they are no longer sparse, and go back to the TLAB.
+    const std::uint64_t outside = heap.statistics().total.tlab.outside;
+    chain(m, 5000, 0);
+    CHECK(heap.statistics().total.tlab.outside < outside + 400);
 
     const std::uint32_t before = place_of(head->next->next);
     for (Ref link = head; link && link->next; link = link->next) {
@@ -119,9 +168,6 @@ TEST_CASE("long-lived links are kept apart from their payloads, and stay so when
     }
     m.collect();
     CHECK(place_of(head->next) != before);
-    const auto age_of = [&](Ref<Any> object) {
-      return heap.collector().regions.of(place_of(object)).age;
-    };
     CHECK(age_of(head->next) == core::kSpineAge);
     CHECK(age_of(head->next->payload) == core::kOldAge);
   });

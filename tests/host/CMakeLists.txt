@@ -1,6 +1,8 @@
 # Heapling as a guest in other people's programs and projects.
 add_library(plugin MODULE plugin.cpp)
 target_link_libraries(plugin PRIVATE Heapling::heapling)
+add_custom_command(TARGET plugin POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:plugin> $<TARGET_FILE:plugin>.2)
 add_executable(plugin_host plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 add_executable(linked_host linked_host.cpp plugin.cpp)
@@ -10,8 +12,8 @@ foreach(target plugin plugin_host linked_host)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
-add_test(NAME "host: a plug-in that holds a heap can be loaded"
-         COMMAND plugin_host $<TARGET_FILE:plugin>)
+add_test(NAME "host: two plug-ins, each with its own copy of the library, can be loaded"
+         COMMAND plugin_host $<TARGET_FILE:plugin> $<TARGET_FILE:plugin>.2)
 add_test(NAME "host: linking the library leaves malloc and operator new alone" COMMAND linked_host)
 
 # A standalone project in samples/, built and run against an installed copy, outside the checkout.

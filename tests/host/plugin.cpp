@@ -9,6 +9,6 @@ extern "C" bool heap_keeps_an_object() {
     const Root numbers{m, m.make_array<int>(10)};
     numbers[3] = 42;
     m.collect();
-    return numbers[3] == 42;
+    return numbers[3] == 42 && numbers.is<Array<int>>();
   });
 }

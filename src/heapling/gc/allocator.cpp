@@ -17,13 +17,13 @@ Allocation Allocator::allocate(MutatorState& thread, Header header) {
   if (bytes_in(words) > gc_.settings.max_size) refuse(bytes_in(words));
   // Not when the sampler or the pacer has pulled `end` in: a cycle started then would waste the
   // rest of the TLAB, and merely watching a program would change its figures.
-  if (words > thread.tlab.tail().size()) gc_.regulator.check();
+  if (words > thread.tlab.tail().size() || thread.spine.holds(header.type())) gc_.regulator.check();
   if (thread.attention.load(std::memory_order_relaxed) != 0) gc_.mutators.poll(thread);
   gc_.assists.pace(thread);
 
   Allocation allocation;
   if (thread.spine.holds(header.type()))
-    allocation.object = thread.spine.allocate(words, spine_area_);
+    allocation.object = thread.spine.allocate(words, thread.tlab.position(), spine_area_);
   if (!allocation.object) allocation = try_allocate(thread, words);
   if (!allocation.object) allocation = {.object = gc_.waiters.wait_for(thread, words)};
   if (!allocation.object) refuse(bytes_in(words));

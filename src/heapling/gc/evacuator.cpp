@@ -59,6 +59,7 @@ void Evacuator::walk_old_regions() {
 
 [[gnu::noinline]] Object Evacuator::copy(Object first, Header header, std::size_t most,
                                          Tracer& tracer, std::ptrdiff_t& budget) {
+  if (refused_on_purpose()) return keep(first, header, tracer);
   const Region& region = regions_.of(first.offset);
   Stretch& buffer = tracer.copy_buffers[region.age];
   Object mine{static_cast<Offset>(buffer.begin)};
@@ -72,12 +73,27 @@ void Evacuator::walk_old_regions() {
   Drafts drafts{tracer.evacuating};
   drafts.write(first, header, mine, most, buffer);
   budget -= static_cast<std::ptrdiff_t>(header.words() + room - buffer.size()) / 4;
-  return drafts.publish(
+  const Object winner = drafts.publish(
       [&](Header next) { scheduler_.step(cost::kByteCopied, bytes_in(next.words())); },
       [&](Object from, Object to) {
         if (history_ != nullptr) [[unlikely]]
           history_->moved(from, to);
       });
+  if (drafts.lost() != 0) [[unlikely]] {
+    copied_[region.age].fetch_sub(drafts.lost(), kRelaxed);
+    // The first may be large, and have a stretch of its own.
+    if (winner != mine)
+      areas_[next_age(region.age)].give_back({mine.offset, mine.offset + header.words()});
+  }
+  return winner;
+}
+
+bool Evacuator::refused_on_purpose() {
+  if (faults_.fail_copy_at == 0 && faults_.fail_copy_every == 0) [[likely]]
+    return false;
+  const std::uint64_t request = requests_.fetch_add(1, kRelaxed) + 1;
+  return request == faults_.fail_copy_at ||
+         (faults_.fail_copy_every != 0 && request % faults_.fail_copy_every == 0);
 }
 
 Object Evacuator::forward(Object object, Tracer& tracer, std::size_t most) {
@@ -87,14 +103,7 @@ Object Evacuator::forward(Object object, Tracer& tracer, std::size_t most) {
 }
 
 [[gnu::noinline]] Object Evacuator::allocate_slowly(Stretch& buffer, Age age, Words words) {
-  // With faults to inject, every copy asks for its own space, so that any of them can be refused.
-  const bool injecting = faults_.fail_copy_at != 0 || faults_.fail_copy_every != 0;
-  if (injecting) {
-    const std::uint64_t request = requests_.fetch_add(1, kRelaxed) + 1;
-    if (request == faults_.fail_copy_at) return {};
-    if (faults_.fail_copy_every != 0 && request % faults_.fail_copy_every == 0) return {};
-  }
-  const bool alone = injecting || words > kBufferWords / 8;
+  const bool alone = words > kBufferWords / 8;
   if (!alone) retire(buffer, age);
   const Stretch stretch = areas_[next_age(age)].carve(words, alone ? words : kBufferWords);
   if (!stretch) return {};
@@ -121,8 +130,9 @@ template <class Bits>
   Object target = slot.target();
   if ((target.state() & state::kCollectionSet) != 0) {
     const Header header = target.header();
-    const Object fresh = header.reached() ? target.forwardee(header)
-                                          : copy(target, header, Drafts::kMost, tracer, budget);
+    const Object fresh = header.reached()
+                             ? target.forwardee(header)
+                             : copy(target, header, Drafts::kMostObjects, tracer, budget);
     slot.heal(target, fresh);
     target = fresh;
   }

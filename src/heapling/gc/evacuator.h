@@ -78,10 +78,12 @@ class Evacuator {
   void update(Slot<Bits> slot, Tracer& tracer, std::ptrdiff_t& budget);
   Object copy(Object first, Header header, std::size_t most, Tracer& tracer,
               std::ptrdiff_t& budget);
+  bool refused_on_purpose();
   Object allocate_slowly(Stretch& buffer, Age age, Words words);
   Object keep(Object object, Header header, Tracer& tracer);
   void walk(Object from, Tracer& tracer);
   void retire(Stretch& buffer, Age age);
+  // Old objects keep their age, and so a spine stays together.
   Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
 
   Faults faults_;

@@ -75,13 +75,13 @@ void Marker::trace(Tracer& tracer) {
     const Object object = work.object();
     if (bitmap_.is_marked(object)) return;
     const Header header = object.header();
-    Words words = header.words();
+    Region& region = regions_.of(object.offset);
     if (header.shape() != Shape::kPlain) {
-      words = mark_cluster(object, tracer, budget);
-    } else if (observe(object, header); !bitmap_.mark(object)) {
-      return;
+      tally.add(region, mark_cluster(object, tracer, budget));
+    } else {
+      observe(object, header);
+      if (bitmap_.mark(object)) tally.add(region, header.words());
     }
-    tally.add(regions_.of(object.offset), words);
   };
   trace_in_stages(tracer.marking, budget, start, look, finish);
 }

@@ -1,6 +1,8 @@
 // prefetch.h: asks for memory early, since tracing is mostly waiting for it.
 //
-// Invariant "only hints": take all of this away, and the collector is as correct as before.
+// Invariant "only hints": a prefetch changes when memory arrives and never what is done with it.
+// The line that items wait in changes only their order, and gives back those that it has not
+// finished.
 #pragma once
 
 #include <array>
@@ -40,14 +42,16 @@ inline void prefetch_ahead(Object member, std::size_t earlier_members) {
 //   start(work)   prefetches it; or deals with it at once, and returns false
 //   look(work)    some items later, prefetches what it points to
 //   finish(work)  as many later again, does it
-// It stops taking more once they have brought `budget` down to 0.
+// Each may push more work, and takes its cost from `budget`. At 0 the line is left to run empty; if
+// even that costs too much, as with large arrays, the rest goes back on the stack.
 [[gnu::always_inline]] inline void trace_in_stages(Packet& stack, std::ptrdiff_t& budget,
                                                    auto start, auto look, auto finish) {
   constexpr std::size_t kLength = 32;
   std::array<Work, kLength> line;
   std::size_t started = 0;
   std::size_t looked = 0;
-  for (std::size_t finished = 0;; finish(line[finished++ % kLength])) {
+  std::size_t finished = 0;
+  while (budget > -kBatchSize) {
     for (; started < finished + kLength && budget > 0 && !stack.empty(); --budget) {
       const Work work = stack.back();
       stack.pop_back();
@@ -55,7 +59,9 @@ inline void prefetch_ahead(Object member, std::size_t earlier_members) {
     }
     if (finished == started) return;
     while (looked < std::min(started, finished + (kLength / 2))) look(line[looked++ % kLength]);
+    finish(line[finished++ % kLength]);
   }
+  while (started > finished) stack.push_back(line[--started % kLength]);
 }
 
 }  // namespace heapling::core

@@ -8,15 +8,18 @@
 namespace heapling::core {
 
 void Spine::choose_type(Stretch recent) {
-  if (!recent || std::exchange(looked_, true)) return;
-  std::map<TypeId, TypeCount> linked;
+  if (recent.size() < words_in(8_KiB) || std::exchange(looked_, true)) return;
+  std::vector<TypeCount> linked;
   Words at = recent.begin;
   while (at < std::min(recent.end, recent.begin + words_in(16_KiB))) {
     const Header header = Object{static_cast<Offset>(at)}.header();
     at += header.words();
-    if (type_of(header.type()).fast_path == nullptr) continue;
-    TypeCount& count = linked[header.type()];
-    count = {.objects = count.objects + 1, .size = bytes_in(header.words())};
+    const TypeDescriptor& type = type_of(header.type());
+    if (!type.links_to_itself || type.fast_path == nullptr) continue;
+    auto count = std::ranges::find(linked, header.type(), &TypeCount::type);
+    if (count == linked.end())
+      count = linked.insert(count, {header.type(), 0, bytes_in(header.words())});
+    ++count->objects;
   }
   if (const std::optional<SparseType> sparse = sparse_type(linked, bytes_in(at - recent.begin))) {
     type_ = sparse->type;
@@ -24,8 +27,18 @@ void Spine::choose_type(Stretch recent) {
   }
 }
 
-Object Spine::allocate(Words words, Area& area) {
-  if (buffer_.size() < words) buffer_ = area.carve(words, std::max(words, words_in(4_KiB)));
+Object Spine::allocate(Words words, Bytes position, Area& area) {
+  if (buffer_.size() < words) {
+    // The program has moved on, and the type is no longer rare.
+    if (position - std::exchange(position_at_carve_, position) <
+        kSparseSpacing / 2 * std::exchange(objects_, 0)) {
+      retire();
+      looked_ = true;
+      return {};
+    }
+    buffer_ = area.carve(words, std::max(words, words_in(4_KiB)));
+  }
+  ++objects_;
   if (!buffer_) return {};
   const Object object{static_cast<Offset>(std::exchange(buffer_.begin, buffer_.begin + words))};
   fill(buffer_.begin, buffer_.end);

@@ -3,7 +3,7 @@
 // A search tree with a kilobyte on each node puts every node on its own cache line, and nearly on
 // its own page. So while new objects are old from the start, and no young cycle will rearrange
 // them, a thread allocates one such type outside its TLAB, in regions of age kSpineAge. Evacuation
-// keeps that age, so they stay together.
+// keeps that age, so they stay together; a full collection keeps only their order.
 //
 // Invariant "parsable" (object.h): the rest of the buffer is always a filler.
 #pragma once
@@ -15,11 +15,11 @@ namespace heapling::core {
 
 class Spine {
  public:
-  // Looks at a thread's latest objects, unless it has since the last retire().
+  // Looks at a thread's latest objects, unless they are too few, or it has since retire().
   void choose_type(Stretch recent);
   bool holds(TypeId type) const { return type == type_ && type != Header::kFiller; }
-  // Null if the heap has no room.
-  Object allocate(Words words, Area& area);
+  // Null if it is to go in the TLAB after all. `position` is all that the thread has allocated.
+  Object allocate(Words words, Bytes position, Area& area);
   // Whenever the thread's TLAB is taken from it.
   void retire();
 
@@ -27,6 +27,8 @@ class Spine {
   TypeId type_ = Header::kFiller;
   bool looked_ = false;
   Stretch buffer_;
+  Bytes position_at_carve_;
+  std::uint64_t objects_ = 0;  // in this buffer
 };
 
 }  // namespace heapling::core

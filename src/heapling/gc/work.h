@@ -76,18 +76,21 @@ void visit_chunk(Work elements, Packet& stack, Visitor&& visit) {
   for_each_element(array, header.shape(), elements.index(), end, visit);
 }
 
+// Such an array is scanned a chunk at a time.
+constexpr bool has_many_slots(Header header) {
+  return header.shape() >= Shape::kReferences && element_count(header) > kChunkSize;
+}
+
 // Visits an object's slots now if they are few, or else leaves them on the stack.
 template <class Visitor>
 [[gnu::always_inline]] inline void scan(Object object, Header header, Packet& stack,
                                         Visitor&& visit) {
   if (header.shape() == Shape::kFields) {
     for_each_field(object, header, visit);
-  } else if (header.shape() == Shape::kPlain) {
-    return;
-  } else if (element_count(header) <= kChunkSize) {
-    for_each_element(object, header.shape(), 0, element_count(header), visit);
-  } else {
+  } else if (has_many_slots(header)) {
     stack.push_back(Work::elements(object, 0));
+  } else if (header.shape() != Shape::kPlain) {
+    for_each_element(object, header.shape(), 0, element_count(header), visit);
   }
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
-#include <cerrno>
 #include <stdexcept>
 
 #include "heapling/support/mapping.h"
@@ -17,20 +16,21 @@ namespace {
 
 constexpr Bytes kHugePage = 2_MiB;
 
-// First fit. The kernel knows what other heaps and the host have mapped, and refuses an overlap.
-// The start of the range is left out, so that following a null reference faults.
+// First fit. The kernel knows what other heaps and the host have mapped, and maps elsewhere
+// if the place is taken. The start of the range is left out, so that following a null reference
+// faults.
 Offset map_somewhere(Bytes size) {
   for (Bytes at = kMaxRegionSize; at + size <= kMaxRegionSize + kMaxHeapSize; at += kHugePage) {
-    if (mmap(address_of(words_in(at)), size.count, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1,
-             0) != MAP_FAILED) {
-      return static_cast<Offset>(words_in(at));
-    }
-    if (errno != EEXIST) {
+    void* wanted = address_of(words_in(at));
+    void* mapped = mmap(wanted, size.count, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapped == wanted) return static_cast<Offset>(words_in(at));
+    if (mapped == MAP_FAILED) {
       throw std::invalid_argument(fmt::format(
           "cannot reserve {} MiB of addresses: raise `ulimit -v`, or ask for a smaller heap",
           size.count >> 20U));
     }
+    munmap(mapped, size.count);
   }
   throw std::invalid_argument(fmt::format(
       "no room for a heap of {} MiB: the heaps of this process share {} MiB of addresses. If "

@@ -10,50 +10,44 @@
 
 namespace heapling::core {
 
-constinit std::array<const TypeDescriptor*, kMaxTypes> type_table{};
-
 namespace {
 
-struct Registry {
-  std::mutex mutex;
-  TypeId count = 0;
-  std::map<std::tuple<TypeId, std::string, std::vector<std::string>>, TypeId> aliases;
-
-  Registry() { add({.name = "(filler)"}); }
-
-  TypeId add(TypeDescriptor descriptor) {
-    if (count == kMaxTypes) {
-      throw std::length_error("a process can have " + std::to_string(kMaxTypes - 1) +
-                              " heap types, and " + descriptor.name + " would be one more");
-    }
-    if (descriptor.layout == 0) descriptor.layout = count;
-    type_table.at(count) = new TypeDescriptor{std::move(descriptor)};
-    return count++;
+TypeId add_type(TypeDescriptor descriptor) {
+  if (types_registered == kMaxTypes) {
+    throw std::length_error("a process can have " + std::to_string(kMaxTypes - 1) +
+                            " heap types, and " + descriptor.name + " would be one more");
   }
-};
+  if (descriptor.layout == 0) descriptor.layout = types_registered;
+  type_table.at(types_registered) = new TypeDescriptor{std::move(descriptor)};
+  return types_registered++;
+}
 
-Registry& registry() {
-  static auto* const kRegistry = new Registry;  // outlives heaps that are static objects
-  return *kRegistry;
+std::unique_lock<std::mutex> lock_types() {
+  std::unique_lock guard{registering};
+  if (types_registered == 0) add_type({.name = "(filler)"});
+  return guard;
 }
 
 }  // namespace
 
 TypeId register_type(TypeDescriptor descriptor) {
-  const std::scoped_lock guard{registry().mutex};
-  return registry().add(std::move(descriptor));
+  const auto guard = lock_types();
+  return add_type(std::move(descriptor));
 }
 
 TypeId register_alias(TypeId layout, const std::string& name,
                       const std::vector<std::string>& element_names) {
-  const std::scoped_lock guard{registry().mutex};
-  TypeId& id = registry().aliases[{layout, name, element_names}];
+  // Never destroyed, so that it outlives heaps that are static objects.
+  static auto& aliases =
+      *new std::map<std::tuple<TypeId, std::string, std::vector<std::string>>, TypeId>;
+  const auto guard = lock_types();
+  TypeId& id = aliases[{layout, name, element_names}];
   if (id == 0) {
     TypeDescriptor alias = type_of(layout);
     alias.name = name;
     alias.fast_path = nullptr;
     if (!element_names.empty()) alias.field_names = element_names;
-    id = registry().add(std::move(alias));
+    id = add_type(std::move(alias));
   }
   return id;
 }
@@ -69,8 +63,8 @@ unsigned slot_map_of(const TypeDescriptor& type) {
 }
 
 TypeId type_count() {
-  const std::scoped_lock guard{registry().mutex};
-  return registry().count;
+  const auto guard = lock_types();
+  return types_registered;
 }
 
 std::string slot_name(Header header, std::size_t payload_offset) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -27,11 +28,11 @@ struct FieldDescriptor {
 struct FastPath {
   static constexpr Words kTooBig = Words{1} << 32U;
 
-  // The slow path decides for itself, so these only steer.
+  // It is closed while any thread has closed it. The slow path decides for itself, so relaxed.
   void close() { words.fetch_add(kTooBig, std::memory_order_relaxed); }
   void open() { words.fetch_sub(kTooBig, std::memory_order_relaxed); }
 
-  // Pairing "layout": header_of() releases the header and descriptor to make()'s load.
+  // Pairing "layout": header_of() releases the descriptor to make()'s loads of both.
   std::atomic<Words> words{kTooBig};
   std::atomic<std::uint64_t> header{0};
 };
@@ -40,14 +41,18 @@ struct TypeDescriptor {
   std::vector<FieldDescriptor> fields{};
   std::vector<std::string> field_names{};  // or those of an array's first elements
   std::string name{};
-  TypeId layout = 0;              // the C++ type's own id, if this is another name for it
-  FastPath* fast_path = nullptr;  // only of a type that has a field of its own type
+  TypeId layout = 0;  // the C++ type's own id, if this is another name for it
+  bool links_to_itself = false;
+  FastPath* fast_path = nullptr;  // none for another name
 };
 
 constexpr std::size_t kMaxTypes = 1U << 16U;
 
 // An id reaches other threads only inside a header, so pairing "reference" covers its entry.
-extern constinit std::array<const TypeDescriptor*, kMaxTypes> type_table;
+// Inline, as the ids that templates keep are: plug-ins then share both, or neither.
+inline constinit std::array<const TypeDescriptor*, kMaxTypes> type_table{};
+inline constinit TypeId types_registered = 0;
+inline constinit std::mutex registering;
 
 inline const TypeDescriptor& type_of(TypeId id) { return *type_table[id]; }
 

@@ -5,17 +5,20 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
+#include <vector>
 
 #include "heapling/support/units.h"
 
 namespace heapling {
 
 struct TypeCount {
+  std::uint32_t type = 0;
   std::uint64_t objects = 0;
   Bytes size{};  // of each
 };
+
+constexpr Bytes kSparseSpacing = 512_B;
 
 struct SparseType {
   std::uint32_t type = 0;
@@ -23,15 +26,15 @@ struct SparseType {
 };
 
 // `linked` counts the types that have a field of their own type, among `sampled` bytes of objects.
-inline std::optional<SparseType> sparse_type(const std::map<std::uint32_t, TypeCount>& linked,
-                                             Bytes sampled) {
+// A tie goes to the first.
+inline std::optional<SparseType> sparse_type(const std::vector<TypeCount>& linked, Bytes sampled) {
   constexpr std::uint64_t kFewest = 4;
   std::optional<SparseType> commonest;
-  for (const auto& [type, count] : linked) {
+  for (const TypeCount& count : linked) {
     if (count.objects < kFewest) continue;
     const Bytes spacing = sampled / count.objects;
-    if (spacing < std::max(512_B, count.size * 4)) continue;
-    if (!commonest || spacing < commonest->spacing) commonest = {type, spacing};
+    if (spacing < std::max(kSparseSpacing, count.size * 4)) continue;
+    if (!commonest || spacing < commonest->spacing) commonest = {count.type, spacing};
   }
   return commonest;
 }

@@ -2,7 +2,7 @@
 //
 // Invariant "one layer": every read and write of a slot goes through here, and so through the
 // barriers. Only constructors skip the store barrier: a new object overwrites nothing, and is
-// never older than what it points to.
+// old only while no object is young.
 #pragma once
 
 #include <cstdint>

@@ -69,7 +69,7 @@ void describe_member(TypeDescriptor& type, const T* object, const Member& member
     type.fields.push_back({.offset = static_cast<std::uint32_t>(offset),
                            .tagged = kElementShape<Member> == Shape::kValues});
     type.field_names.push_back(name);
-    if constexpr (std::is_same_v<Member, Field<T>>) type.fast_path = &fast_path<T>;
+    type.links_to_itself |= std::is_same_v<Member, Field<T>>;
   } else {
     static_assert(requires { std::size(member); }, "`fields` takes Fields and arrays of Fields");
     for (std::size_t i = 0; i < std::size(member); ++i) {
@@ -80,7 +80,7 @@ void describe_member(TypeDescriptor& type, const T* object, const Member& member
 
 template <class T>
 Header register_layout() {
-  TypeDescriptor type{.name = readable_name(typeid(T))};
+  TypeDescriptor type{.name = readable_name(typeid(T)), .fast_path = &fast_path<T>};
   if constexpr (kIsArray<T>) {
     return Header::of(register_type(std::move(type)), kElementShape<typename T::value_type>, 0);
   } else {
@@ -105,8 +105,8 @@ template <class T>
 Header header_of() {
   static const Header kHeader = [] {
     const Header header = register_layout<T>();
-    fast_path<T>.header.store(header.bits, std::memory_order_relaxed);
-    fast_path<T>.words.store(header.words(), std::memory_order_release);
+    fast_path<T>.header.store(header.bits, std::memory_order_release);
+    fast_path<T>.words.fetch_sub(FastPath::kTooBig - header.words(), std::memory_order_release);
     return header;
   }();
   return kHeader;

@@ -199,7 +199,7 @@ class Mutator {
   static Layout cached() {
     // Pairing "layout": acquires the header and descriptor released by header_of().
     return {core::fast_path<T>.words.load(std::memory_order_acquire),
-            {core::fast_path<T>.header.load(std::memory_order_relaxed)}};
+            {core::fast_path<T>.header.load(std::memory_order_acquire)}};
   }
   template <class T>
   static core::Header registered(core::Header header) {
