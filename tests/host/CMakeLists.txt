@@ -7,7 +7,9 @@ add_executable(plugin_host plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 add_executable(linked_host linked_host.cpp plugin.cpp)
 target_link_libraries(linked_host PRIVATE Heapling::heapling ${CMAKE_DL_LIBS})
-foreach(target plugin plugin_host linked_host)
+add_executable(short_host short_host.cpp)
+target_link_libraries(short_host PRIVATE Heapling::heapling)
+foreach(target plugin plugin_host linked_host short_host)
   heapling_configure(${target})
   target_compile_options(${target} PRIVATE -O0)
 endforeach()
@@ -15,6 +17,7 @@ endforeach()
 add_test(NAME "host: two plug-ins, each with its own copy of the library, can be loaded"
          COMMAND plugin_host $<TARGET_FILE:plugin> $<TARGET_FILE:plugin>.2)
 add_test(NAME "host: linking the library leaves malloc and operator new alone" COMMAND linked_host)
+add_test(NAME "host: a thread that cannot attach leaves the heap as it was" COMMAND short_host)
 
 # A standalone project in samples/, built and run against an installed copy, outside the checkout.
 function(heapling_standalone_test sample expected)

@@ -25,19 +25,23 @@ void Mutators::attach(MutatorState& thread, std::string name) {
   if (gc_.scheduler.deterministic() || gc_.cycles.broken()) {
     thread.interrupt(MutatorState::kEveryPoll);
   }
-  thread.stack = new_stack(thread);
+  try {
+    thread.stack = new_stack(thread);
+    gc_.events.post(
+        ThreadAttached{.time = gc_.scheduler.now(), .thread = ordinal, .name = thread.totals.name});
+  } catch (...) {
+    if (thread.stack != nullptr) release_stack(*thread.stack);
+    gc_.safepoint.remove(thread);
+    throw;
+  }
   gc_.allocator.attach(thread);
-  gc_.events.post(
-      ThreadAttached{.time = gc_.scheduler.now(), .thread = ordinal, .name = thread.totals.name});
 }
 
 void Mutators::detach(MutatorState& thread) {
   gc_.allocator.detach(thread);
   gc_.cycles.collect_buffers(thread.tracer);
   gc_.evacuator.retire_buffers(thread.tracer);
-  thread.stack->head = nullptr;
-  thread.stack->owner = nullptr;
-  gc_.roots.stacks.release(thread.stack);
+  release_stack(*thread.stack);
 
   publish(thread);
   gc_.events.post(ThreadDetached{.time = gc_.scheduler.now(), .totals = thread.published});
@@ -95,6 +99,12 @@ RootStack* Mutators::new_stack(MutatorState& thread) {
   stack->owner = &thread;
   stack->fiber = false;
   return stack;
+}
+
+void Mutators::release_stack(RootStack& stack) {
+  stack.head = nullptr;
+  stack.owner = nullptr;
+  gc_.roots.stacks.release(&stack);
 }
 
 void Mutators::switch_stack(MutatorState& thread, RootStack& next) {

@@ -30,6 +30,7 @@ class Mutators {
 
   // A fiber's roots.
   RootStack* new_stack(MutatorState& thread);
+  void release_stack(RootStack& stack);
   void switch_stack(MutatorState& thread, RootStack& next);
 
   // Lets other threads see this one's figures.

@@ -11,9 +11,10 @@ void Safepoint::poke() {
 void Safepoint::add(MutatorState& thread) {
   scheduler_.step();
   const std::scoped_lock guard{monitor_};
-  resume(pauses());
+  await_resumption(pauses());
+  threads_.push_back(&thread);  // first, since it may throw
+  ++running_;
   unblocked_.fetch_add(1, std::memory_order_relaxed);
-  threads_.push_back(&thread);
   if (status_ == Status::kRequested) thread.interrupt(MutatorState::kPauseRequested);
 }
 
@@ -39,7 +40,8 @@ void Safepoint::block(MutatorState& thread) {
 void Safepoint::unblock(MutatorState& thread) {
   scheduler_.step();
   const std::scoped_lock guard{monitor_};
-  resume(pauses());
+  await_resumption(pauses());
+  ++running_;
   unblocked_.fetch_add(1, std::memory_order_relaxed);
   thread.blocked = false;
 }
@@ -56,17 +58,17 @@ bool Safepoint::arrive(MutatorState& thread) {
     scheduler_.spin_until([&] { return pauses() != seen; });
     guard.lock();
   }
-  resume(seen);
+  await_resumption(seen);
+  ++running_;
   return last;
 }
 
 // A thread that has sat out one pause may go on though the next is requested, or pauses in quick
 // succession could keep it from ever running.
-void Safepoint::resume(std::uint64_t seen) {
+void Safepoint::await_resumption(std::uint64_t seen) {
   monitor_.wait_until([&] {
     return status_ == Status::kIdle || (status_ == Status::kRequested && pauses() != seen);
   });
-  ++running_;
 }
 
 void Safepoint::await_pause(std::uint64_t seen, Seconds deadline) {

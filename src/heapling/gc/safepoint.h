@@ -65,7 +65,7 @@ class Safepoint {
   bool request_if_due();
   void run_pause(const MutatorState* runner);
   void run_while_stopped(const MutatorState* runner);
-  void resume(std::uint64_t seen);
+  void await_resumption(std::uint64_t seen);
 
   Scheduler& scheduler_;
   Client& client_;

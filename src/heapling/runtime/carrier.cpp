@@ -112,8 +112,7 @@ void Carrier::switch_to(FiberState& fiber) {
 void Carrier::bury() {
   FiberState* fiber = std::exchange(ended_, nullptr);
   if (fiber == nullptr) return;
-  fiber->roots->owner = nullptr;
-  thread_.collector.roots.stacks.release(fiber->roots);
+  thread_.collector.mutators.release_stack(*fiber->roots);
   fiber->context.reset();
   spare_ = std::move(fiber->stack);
 }

@@ -136,7 +136,12 @@ Attachment::Attachment(Heap& heap, std::string name)
   }
   core::MutatorCore& state = mutator_.state();
   core::set_context_local(static_cast<core::MutatorState*>(&state));
-  heap.collector().mutators.attach(state, std::move(name));
+  try {
+    heap.collector().mutators.attach(state, std::move(name));
+  } catch (...) {
+    core::set_context_local(previous_);
+    throw;
+  }
   state.stack->memory = core::running_stack();
   heap.sampling().attach(state);
   state.begin_stretch();

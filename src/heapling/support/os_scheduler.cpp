@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -15,7 +16,7 @@ class OsScheduler final : public Scheduler {
  public:
   OsScheduler() : Scheduler(false) {}
 
-  std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) override {
+  std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) override try {
     constexpr std::size_t kLongestKernelName = 15;
     auto task = std::make_unique<OsTask>();
     task->thread = std::jthread{[name = name.substr(0, kLongestKernelName), run = std::move(body)] {
@@ -23,6 +24,10 @@ class OsScheduler final : public Scheduler {
       run();
     }};
     return task;
+  } catch (const std::system_error& refusal) {
+    throw std::system_error(
+        refusal.code(),
+        "cannot start thread " + name + " (use fewer, or raise `ulimit -u` or `ulimit -v`)");
   }
 
   Seconds now() override { return Clock::now() - origin_; }
