@@ -193,6 +193,9 @@ test("keys and drags zoom every chart together", () =>
     assert.match(await page.innerText("#region"), /^Region \d+: /);
     await press(page, "Light or dark");
     assert.equal(await page.getAttribute("html", "data-theme"), "dark");
+    const [{ edges: usual }] = await timeCharts(page);
+    await press(page, "Large type");
+    assert.ok((await timeCharts(page))[0].edges[0] > 1.2 * usual[0]);
   }));
 
 test("users' text stays text, and a biography moves the map", async () => {
@@ -249,6 +252,7 @@ test("a comparison names what differs, and opens each run", async () => {
   await visit("report.html", async (page) => {
     const heap = (await rowsOf(page, "#differences")).find(([key]) => key === "heap");
     assert.deepEqual(heap, ["heap", "4\u00a0MiB", "8\u00a0MiB"]);
+    assert.match(await page.innerText("#happened"), /differ in .*heap/);
     await press(page, "b.json");
     assert.match(await page.innerText("header"), /8\sMiB heap/);
   });
@@ -288,5 +292,10 @@ test("a sweep orders its sizes, averages its repeats and leaves out failed runs"
     assert.deepEqual((await timeCharts(page))[0].highest[`${HOSTILE} 64k`], 223);
     await page.getByLabel("Across").selectOption(HOSTILE);
     assert.deepEqual((await squares()).slice(0, 2), [means[0], means[3]]);
+    const usual = await page.locator(".plot").boundingBox();
+    await page.getByLabel("Show").selectOption("X");
+    assert.ok(
+      Number((await page.locator(".plot").boundingBox())?.height) > 1.5 * Number(usual?.height),
+    );
   });
 });

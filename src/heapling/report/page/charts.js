@@ -34,6 +34,26 @@ function seriesLook(index) {
   };
 }
 
+/** A key that shows each series' dash and marker as well as its colour. @param {Omit<Series, "points">[]} series */
+function seriesKey(series) {
+  const items = series.map(({ label, colour: paint, style = {} }) => {
+    const sample = el("canvas");
+    painter(sample, (pen, width, height) => {
+      Object.assign(pen, { fillStyle: paint, strokeStyle: paint, lineWidth: 0.14 * rem() });
+      if (style.fill) return pen.fillRect(0, 0, width, height);
+      if (style.pointRadius) {
+        const marker = { pointStyle: style.pointStyle, radius: 0.25 * rem(), borderWidth: 0 };
+        Chart.helpers.drawPoint(pen, marker, width / 2, height / 2);
+      }
+      if (style.showLine === false) return;
+      pen.setLineDash(/** @type {number[]} */ (style.borderDash ?? []));
+      pen.stroke(new Path2D(`M 0 ${height / 2} h ${width}`));
+    });
+    return el("span", {}, sample, label);
+  });
+  return el("span", { class: "legend" }, ...items);
+}
+
 /** From dark violet at 0 to yellow at 1. @param {number} share */
 function ramp(share) {
   const stops = [
@@ -105,7 +125,7 @@ function margins() {
  * @property {string} unit
  * @property {boolean} [logarithmic]
  * @property {{min: number, max: number, ticks: number[], text: (x: number) => string,
- *   title?: string}} across
+ *   title?: string, bare?: boolean}} across  A bare axis has its grid but no numbers.
  */
 
 /**
@@ -122,14 +142,16 @@ function lineChart(label, shape, plot) {
       points.flatMap(({ y, low = y, high = y }) => [low, high]),
     );
     const ticks = ticksFor(heights, unit, logarithmic);
-    const lettering = { color: colour("muted"), font: { size: 0.78 * rem() } };
+    const lettering = { color: colour("muted"), font: { size: 0.8 * rem() } };
     /** @param {number[]} values @param {(value: number) => string} text */
-    const axis = (values, text) => ({
+    const axis = (values, text, display = true) => ({
       afterBuildTicks: (/** @type {ChartScale} */ scale) => {
         scale.ticks = values.map((value) => ({ value }));
       },
       ticks: {
         ...lettering,
+        display,
+        autoSkipPadding: 2,
         maxRotation: 0,
         callback: (/** @type {unknown} */ v) => text(Number(v)),
       },
@@ -143,7 +165,7 @@ function lineChart(label, shape, plot) {
       interaction: { mode: "nearest", intersect: false },
       scales: {
         x: {
-          ...axis(across.ticks, across.text),
+          ...axis(across.ticks, across.text, !across.bare),
           type: "linear",
           min: across.min,
           max: across.max,
@@ -176,6 +198,7 @@ function lineChart(label, shape, plot) {
       backgroundColor: each.colour,
       borderWidth: 0.11 * rem(),
       borderJoinStyle: /** @type {const} */ ("round"),
+      clip: { left: 0, right: 0, top: 6, bottom: 6 }, // a line at the limit is drawn whole
       pointRadius: each.points.length === 1 ? 3 : 0,
       ...each.style,
     }));

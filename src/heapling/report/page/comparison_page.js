@@ -4,11 +4,8 @@
 function differences(runs) {
   const described = runs.map(({ summary }) => {
     const { workload, threads, fibers, size, rate, seed, ending, settings } = summary;
-    return new Map(
-      leaves({ workload, threads, fibers, size, rate, seed, ending, ...settings }).map(
-        ([key, value]) => [key, value],
-      ),
-    );
+    const all = { workload, threads, fibers, size, rate, seed, ending, ...settings };
+    return new Map(Object.entries(all).map(([key, value]) => [key, String(value)]));
   });
   /** @param {string} key @param {string | undefined} value */
   const shown = (key, value = "–") => {
@@ -19,6 +16,14 @@ function differences(runs) {
   return [...described[0].keys()]
     .filter((key) => described.some((each) => each.get(key) !== described[0].get(key)))
     .map((key) => [key, ...described.map((each) => shown(key, each.get(key)))]);
+}
+
+/** Leaves out the defaults that only followed from another choice. @param {Run[]} runs @param {string[]} keys */
+function differenceSentence(runs, keys) {
+  if (keys.length === 0) return "The runs have the same settings.";
+  const words = runs.flatMap(({ summary }) => summary.command.split(/ (?:--)?|=/));
+  const chosen = keys.filter((key) => key === "workload" || words.includes(key));
+  return `The runs differ in ${listed(chosen.length > 0 ? chosen : keys)}.`;
 }
 
 /** @param {Run[]} runs @param {string} name @param {string} best  "highest" or "lowest". */
@@ -40,14 +45,13 @@ function figureRows(runs) {
   return distinctFigures(runs).map(({ name, label, unit }) => {
     const values = runs.map((run) => figureOf(run, name)?.value);
     const [base] = values;
-    const cells = values.map((value, i) => {
-      const ratio = i > 0 && base && value ? `×${numberText(value / base)}` : "";
-      return el(
+    const cells = values.flatMap((value, i) => {
+      const ratio = el(
         "span",
-        {},
-        valueText(value, unit),
-        i > 0 && el("small", { class: "ratio" }, ratio),
+        { class: "note" },
+        base && value ? `×${(value / base).toFixed(2)}` : "",
       );
+      return i === 0 ? [valueText(value, unit)] : [valueText(value, unit), ratio];
     });
     return [label, ...cells];
   });
@@ -85,7 +89,7 @@ function overlaySection(runs) {
     track(
       axis,
       { title: "Longest request", ...times },
-      byRun((detail) => latencyPoints(detail, "longest")),
+      byRun((detail) => latencyPoints(axis, detail, "longest")),
     ),
   );
   const whole = section("timeline", "On one time axis");
@@ -102,9 +106,10 @@ function comparisonPage(runs) {
   const names = runs.map(({ name }) => name);
   const different = differences(runs);
   const happened = [
-    different.length > 0
-      ? `The runs differ in ${listed(different.map(([key]) => key))}.`
-      : "The runs have the same settings.",
+    differenceSentence(
+      runs,
+      different.map(([key]) => key),
+    ),
     runs
       .filter(({ summary }) => summary.ending !== "done")
       .map((run) => `${run.name} ended early: ${endingText(run)}.`)
@@ -122,25 +127,31 @@ function comparisonPage(runs) {
     },
     { text: "The buttons at the top open each run's own report." },
   ];
+  const headings = names.flatMap((name, i) => (i === 0 ? [name] : [name, "ratio"]));
+  const files = runs.map((_, i) => `${i + 1}.json`);
+  const commands = [
+    ...runs.map(({ summary }, i) => `${summary.command} --result ${files[i]}`),
+    `${runs[0].summary.command.split(" run ")[0]} report ${files.join(" ")}`,
+  ];
   return [
     heading(`${runs.length} runs compared`, listed(names)),
     overview(happened.filter(Boolean), next),
-    different.length > 0 &&
-      section(
-        "differences",
-        "What differs",
-        table("Differences", ["Setting", ...names], "<>", different),
-      ),
-    section(
-      "compared",
-      "Figures, and their ratios to the first run's",
-      table("Figures", ["Figure", ...names], "<>", figureRows(runs)),
-    ),
     overlaySection(runs),
-    section(
-      "reproduce",
-      "Reproduce it",
-      ...runs.flatMap(({ name, summary }) => [note(name), commandBlock(summary.command)]),
+    el(
+      "div",
+      { class: runs.length === 2 ? "pair" : "" },
+      section(
+        "compared",
+        "Figures, and their ratios to the first run's",
+        table("Figures", ["Figure", ...headings], "<>", figureRows(runs)),
+      ),
+      different.length > 0 &&
+        section(
+          "differences",
+          "What differs",
+          table("Differences", ["Setting", ...names], "<>", different),
+        ),
     ),
+    section("reproduce", "Reproduce it", commandBlock(commands.join("\n"))),
   ];
 }

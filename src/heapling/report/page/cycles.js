@@ -10,8 +10,9 @@ function reasonOf({ rule, why }) {
   return el("span", {}, el("b", {}, rule), why.slice(rule.length));
 }
 
-/** The last cycle to have started by the cursor's moment. @param {TimeAxis} axis @param {Cycle[]} cycles */
-function cycleCard(axis, cycles) {
+/** The last cycle to have started by the cursor's moment. @param {TimeAxis} axis @param {Timeline} timeline */
+function cycleCard(axis, { cycles, cycle_slot: slot }) {
+  const last = slot > 0 ? "Last that was kept" : "Last";
   const card = el("div", { id: "cycle" });
   axis.onSeek.push(() => {
     const started = cycles.filter(({ start }) => start <= axis.cursor);
@@ -20,7 +21,7 @@ function cycleCard(axis, cycles) {
     if (!cycle) return fill(card, note("No cycle has started yet."));
     fill(
       card,
-      el("b", {}, `${running ? "Running" : "Last"}: cycle ${cycle.number} (${kindText(cycle)})`),
+      el("b", {}, `${running ? "Running" : last}: cycle ${cycle.number} (${kindText(cycle)})`),
       el("p", {}, "Started by ", reasonOf(cycle), "."),
       note(
         `It took ${timeText(cycle.duration)} and copied ${sizeText(cycle.copied)}. `,

@@ -40,7 +40,9 @@ function note(...children) {
 
 /** @param {string} command */
 function commandBlock(command) {
-  return el("code", { class: "command" }, command);
+  // A word apiece, so that no line ends in the middle of an option.
+  const words = command.split(/(\s+)/).map((part) => (part.trim() ? el("span", {}, part) : part));
+  return el("code", { class: "command" }, ...words);
 }
 
 /**

@@ -23,6 +23,15 @@ function start() {
     dataset.theme = dataset.theme === "dark" ? "light" : "dark";
     draw();
   });
+  // The browser's own zoom is undone by type that follows the window's width.
+  const large = button(
+    "Large type",
+    () => {
+      large.ariaPressed = String(document.documentElement.classList.toggle("large"));
+      draw();
+    },
+    { "aria-pressed": "false" },
+  );
   const tabs = choices(
     "View",
     views.map(({ name }) => name),
@@ -32,7 +41,13 @@ function start() {
     },
   );
   document.body.append(
-    el("nav", {}, el("b", {}, "Heapling"), views.length > 1 && tabs, theme),
+    el(
+      "nav",
+      {},
+      el("b", {}, "Heapling"),
+      views.length > 1 && tabs,
+      el("div", { class: "choices looks" }, large, theme),
+    ),
     main,
   );
   draw();

@@ -67,9 +67,9 @@ function colourings() {
     as("eden", colour("orange"), () => true),
   ];
   const ages = [
-    as("old", ramp(0.22), (r) => r.old),
-    as("age 3 or more", ramp(0.42), (r) => r.age > 2),
-    ...[2, 1, 0].map((age) => as(`age ${age}`, ramp(1 - age * 0.19), (r) => r.age === age)),
+    as("old", ramp(0.3), (r) => r.old),
+    as("age 3 or more", ramp(0.49), (r) => r.age > 2),
+    ...[2, 1, 0].map((age) => as(`age ${age}`, ramp(1 - age * 0.17), (r) => r.age === age)),
   ];
   const liveness = [
     as("not marked", colour("unknown"), (r) => r.live === null),
@@ -165,11 +165,11 @@ class RegionMap {
       classes.filter((each) => each === wanted).length;
     const entries = this.classes.map((each) => ({
       ...each,
-      label: `${each.label} ${count(each)}`,
+      label: `${each.label}: ${count(each)}`,
     }));
     fill(
       this.key,
-      legend([...entries, { label: `free ${count(undefined)}`, colour: colour("line") }]),
+      legend([...entries, { label: `free: ${count(undefined)}`, colour: colour("line") }]),
     );
     const { time, during } = this.map.frames[this.frame];
     fill(

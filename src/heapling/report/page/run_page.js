@@ -10,19 +10,13 @@ function runTitle({ workload, threads, fibers }) {
 
 /** @param {Run} run */
 function tiles(run) {
-  const {
-    latency_us: latency,
-    gc,
-    tlab,
-    allocated_bytes: allocated,
-    requests,
-    seconds,
-  } = run.summary;
+  const { latency_us: latency, gc, tlab, allocated_bytes: allocated, seconds } = run.summary;
+  const requests = Math.round((figureOf(run, "throughput")?.value ?? 0) * seconds);
   const figure = (/** @type {string} */ name) =>
     valueText(figureOf(run, name)?.value, figureOf(run, name)?.unit ?? "");
   const micro = (/** @type {number} */ time) => timeText(time / 1e6);
   const entries = [
-    ["Throughput", figure("throughput"), `${numberText(requests)} each in ${timeText(seconds)}`],
+    ["Throughput", figure("throughput"), `${counted(requests, "request")} in ${timeText(seconds)}`],
     ["99% latency", micro(latency.p99), `longest ${micro(latency.max)}`],
     [
       "Longest pause",
@@ -102,8 +96,9 @@ function biographyPanel({ title, entries }, visit) {
 /** @param {Run} run @param {Detail} detail */
 function timelineSections({ summary, biographies }, detail) {
   const { timeline } = detail;
-  const { frames } = timeline.map;
-  const axis = new TimeAxis(Math.max(summary.uptime_seconds, frames.at(-1)?.time ?? 0));
+  const axis = new TimeAxis(summary.uptime_seconds);
+  // The heap is still surveyed while its profile is being named.
+  const frames = timeline.map.frames.filter(({ time }) => time <= axis.end);
   const stack = trackStack(
     axis,
     heapTrack(axis, timeline, Number(summary.settings.heap)),
@@ -114,7 +109,7 @@ function timelineSections({ summary, biographies }, detail) {
   );
   const map =
     frames.length > 0
-      ? new RegionMap(axis, timeline.map, Number(summary.settings["region-size"]))
+      ? new RegionMap(axis, { ...timeline.map, frames }, Number(summary.settings["region-size"]))
       : null;
   const lives = biographies.map((biography) =>
     biographyPanel(biography, ({ time, region }) => {
@@ -127,11 +122,12 @@ function timelineSections({ summary, biographies }, detail) {
     {},
     map?.element ?? note("The run ended before the regions were first surveyed."),
     ...lives,
-    cycleCard(axis, timeline.cycles),
+    cycleCard(axis, timeline),
   );
   const toolbar = el("div", { class: "toolbar" });
   const help = note(
     "Drag across a chart to zoom, or click to move the cursor. Keys: ← → step, space plays, + − zoom, [ ] pan, 0 shows all. ",
+    "A pause is tall on the thread that ran it, and a faint mark is briefer than a pixel. ",
     timeline.pause_slot > 0 &&
       `Of each ${timeText(timeline.pause_slot)} only the longest pause was kept.`,
   );
@@ -200,6 +196,7 @@ function reproduceSection({ summary, figures }) {
 function runPage(run) {
   const { summary, detail } = run;
   const { heap, mode, heuristics, schedule } = summary.settings;
+  detail?.timeline.threads.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const virtual = summary.virtual_time ? `; schedule ${schedule}, so all times are virtual` : "";
   return [
     heading(

@@ -119,16 +119,22 @@ function rangesWidely(values) {
  * @typedef {{across: Dimension, lines: string[], by: string, cells: (Cell | undefined)[][]}} Slice
  */
 
+/** @param {number} index */
+function curveLook(index) {
+  const look = seriesLook(index);
+  return { ...look, style: { ...look.style, pointRadius: 0.25 * rem() } };
+}
+
 /** @param {Slice} slice @param {Figure} figure */
 function curvePanel({ across, lines, by, cells }, figure) {
   const series = lines.map((line, index) => {
+    // Side by side, so that equal lines do not hide each other.
+    const aside = (0.12 * (index - (lines.length - 1) / 2)) / lines.length;
     const points = cells[index].map((cell, x) => {
       const spread = spreadOf(cell, figure);
-      return { x, y: spread?.mean ?? NaN, low: spread?.low, high: spread?.high };
+      return { x: x + aside, y: spread?.mean ?? NaN, low: spread?.low, high: spread?.high };
     });
-    const look = seriesLook(index);
-    const label = by ? `${by} ${line}` : figure.label;
-    return { label, points, ...look, style: { ...look.style, pointRadius: 0.25 * rem(), clip: 8 } };
+    return { label: by ? `${by} ${line}` : figure.label, points, ...curveLook(index) };
   });
   const lows = series.flatMap(({ points }) => points.flatMap(({ low }) => low ?? []));
   const logarithmic = rangesWidely(lows);
@@ -160,7 +166,7 @@ function heatPanel({ across, lines, by, cells }, figure) {
     const share = (scale(spread.mean) - least) / range;
     const element = el("td", {}, spreadText(cell, figure));
     element.style.background = `color-mix(in oklab, #06386b ${100 * share}%, #e9f3fb)`;
-    element.style.color = share > 0.55 ? "white" : "black";
+    element.style.color = share > 0.62 ? "white" : "black";
     return element;
   };
   const top = el(
@@ -196,7 +202,9 @@ function slicesOf(sweep) {
     (a, b) => Number(b.values.length > 1) - Number(a.values.length > 1),
   );
   const held = new Map(order.map(({ name, values }) => [name, values[0]]));
+  const ALL = "all figures";
   const whole = el("div");
+  let shown = ALL;
   const refresh = (focused = "") => {
     for (const canvas of whole.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
     const [across, second, ...others] = order;
@@ -212,6 +220,12 @@ function slicesOf(sweep) {
       (figure) =>
         figure.asked === undefined && cells.flat().some((cell) => spreadOf(cell, figure)?.mean),
     );
+    const alone = figures.filter(({ label }) => label === shown);
+    const labels = [ALL, ...figures.map(({ label }) => label)];
+    const showing = menu("Show", labels, alone.length > 0 ? shown : ALL, (label) => {
+      shown = label;
+      refresh("Show");
+    });
     const names = order.map(({ name }) => name);
     /** @param {string} label @param {number} place */
     const placing = (label, place) =>
@@ -225,43 +239,51 @@ function slicesOf(sweep) {
         held.set(name, value);
         refresh(name);
       });
-    const key = () =>
-      legend(lines.map((line, i) => ({ label: `${second.name} ${line}`, ...seriesLook(i) })));
-    /** @param {(slice: Slice, figure: Figure) => HTMLElement} draw */
-    const grid = (draw) =>
-      el("div", { class: "grid" }, ...figures.map((figure) => draw(slice, figure)));
-    fill(
-      whole,
-      second &&
-        el(
-          "div",
-          { class: "toolbar" },
+    const choosers = second
+      ? [
           placing("Across", 0),
           placing("A line for each", 1),
           ...others.map(holding),
-          key(),
-        ),
-      section(
-        "curves",
-        "Curves",
-        note(
-          "A point is the mean of the repeats, and its whisker their range. Figures that were always zero, or that the mutator asked for, are only in the table.",
-        ),
-        grid(curvePanel),
+          seriesKey(lines.map((line, i) => ({ label: `${second.name} ${line}`, ...curveLook(i) }))),
+        ]
+      : [];
+    /** @param {(slice: Slice, figure: Figure) => HTMLElement} draw */
+    const grid = (draw) =>
+      el(
+        "div",
+        { class: "grid" },
+        ...(alone.length > 0 ? alone : figures).map((figure) => draw(slice, figure)),
+      );
+    const curves = section(
+      "curves",
+      "Curves",
+      note(
+        "A point is the mean of the repeats, and its whisker their range. ",
+        shown === ALL &&
+          "Figures that were always zero, or that the mutator asked for, are only in the table.",
       ),
+      grid(curvePanel),
+    );
+    const heat =
       second &&
-        section(
-          "heat",
-          "Heat maps",
-          note("Means, with the standard deviation of the repeats. Darker is more."),
-          grid(heatPanel),
-        ),
+      section(
+        "heat",
+        "Heat maps",
+        note("Means, with the standard deviation of the repeats. Darker is more."),
+        grid(heatPanel),
+      );
+    fill(
+      whole,
+      el("div", { class: "toolbar" }, showing, ...choosers),
+      el("div", { class: alone.length > 0 ? "pair alone" : "" }, curves, heat),
     );
     [...whole.querySelectorAll("select")].find((each) => each.ariaLabel === focused)?.focus();
   };
   refresh();
   return whole;
 }
+
+const NOISE = "which the noise of the repeats could explain.";
 
 /**
  * How a figure ranged, and the setting that moved it most when the others are averaged out.
@@ -290,8 +312,7 @@ function rangeSentence({ cells, dimensions }, figure) {
   const range = `${figure.label} ran from ${end(least)} to ${end(most)}`;
   // Among a few dozen equal cells, chance alone sets the extremes about four standard errors apart.
   const error = Math.sqrt(mean(found.map(({ deviation, count }) => deviation ** 2 / count)));
-  if (most.mean - least.mean < 5 * error)
-    return `${range}, which the noise of the repeats could explain.`;
+  if (most.mean - least.mean < 5 * error) return `${range}, ${NOISE}`;
   return dimensions.length > 1
     ? `${range}; ${greatest(dimensions, effect)?.name} moved it most.`
     : `${range}.`;
@@ -314,14 +335,14 @@ function sweepPage(runs) {
   ].filter(Boolean);
   const speed = figures.find(({ name }) => name === "throughput");
   const slowest = speed && greatest(cells, (cell) => -(spreadOf(cell, speed)?.mean ?? 0));
+  const command = runs[0].cell?.command;
+  const noisy = repeats < 3 || happened.some((sentence) => sentence.endsWith(NOISE));
+  const again = {
+    text: "Repeat more, to tell noise from an effect.",
+    command: command && `${command} --repeat ${Math.max(5, 2 * repeats)} --report next.html`,
+  };
   const next = [
-    ...(repeats < 3
-      ? [
-          {
-            text: "Add --repeat 5: with fewer runs of a cell, noise cannot be told from an effect.",
-          },
-        ]
-      : []),
+    ...(noisy ? [again] : []),
     {
       text: "Look inside the slowest cell.",
       command: commandFor((slowest ?? cells[0]).runs[0].summary, "", "cell.html"),
@@ -334,8 +355,8 @@ function sweepPage(runs) {
     ...figures.map((figure) => spreadText(cell, figure)),
   ]);
   const headings = [...names, "Runs", ...figures.map(({ label }) => label)];
-  const commands = runs[0].cell?.command
-    ? [runs[0].cell.command]
+  const commands = command
+    ? [`${command} --report report.html`]
     : cells.map((cell) => cell.runs[0].summary.command);
   const workloads = listed([...new Set(runs.map(({ summary }) => summary.workload))]);
   return [

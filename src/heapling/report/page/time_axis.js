@@ -90,7 +90,8 @@ class TimeAxis {
 /**
  * A chart on the axis.
  * @param {TimeAxis} axis
- * @param {{title: string, unit: string, logarithmic?: boolean, shape?: string}} look
+ * @param {{title: string, unit: string, logarithmic?: boolean, shape?: string}} look  The low
+ *   shape leaves the times to its neighbours.
  * @param {() => Series[]} series
  */
 function track(axis, { title, unit, logarithmic, shape = "low" }, series) {
@@ -98,10 +99,10 @@ function track(axis, { title, unit, logarithmic, shape = "low" }, series) {
     series: series().map((each) => ({ ...each, points: axis.visible(each.points) })),
     unit,
     logarithmic,
-    across: axis.across(),
+    across: { ...axis.across(), bare: shape === "low" },
   }));
   axis.onZoom.push(redraw);
-  return panel(title, legend(series().slice(0, 12)), element);
+  return panel(title, seriesKey(series().slice(0, 12)), element);
 }
 
 /**

@@ -8,7 +8,7 @@ function heapTrack(axis, { usage }, heap) {
   const series = [
     { label: "old", colour: colour("blue"), points: points((at) => at.old), style: area },
     {
-      label: "with young",
+      label: "old + young",
       colour: colour("orange"),
       points: points((at) => at.old + at.young),
       style: area,
@@ -53,9 +53,26 @@ function pausePoints({ pauses }) {
   return pauses.map(({ start, duration }) => ({ x: start, y: duration }));
 }
 
-/** @param {Detail} detail @param {"mean" | "longest"} which */
-function latencyPoints({ latency }, which) {
-  return latency.map((slot) => ({ x: slot.time, y: slot[which] }));
+/**
+ * No more than can be told apart: those within one step of the view are gathered into one.
+ * @param {TimeAxis} axis @param {Detail} detail @param {"mean" | "longest"} which
+ */
+function latencyPoints(axis, { latency }, which) {
+  const step = axis.span / 120;
+  /** @type {Detail["latency"][]} */
+  const groups = [];
+  for (const slot of latency) {
+    const group = groups.at(-1);
+    if (group && slot.time - group[0].time < step) group.push(slot);
+    else groups.push([slot]);
+  }
+  return groups.map((slots) => ({
+    x: mean(slots.map(({ time }) => time)),
+    y:
+      which === "longest"
+        ? Math.max(...slots.map(({ longest }) => longest))
+        : sum(slots.map((slot) => slot.mean * slot.count)) / sum(slots.map(({ count }) => count)),
+  }));
 }
 
 /** @returns {Partial<LineDataset>} */
@@ -65,15 +82,14 @@ function dots() {
 
 /** @param {TimeAxis} axis @param {Detail} detail */
 function latencyTrack(axis, detail) {
-  const series = [
-    { label: "pause", colour: colour("red"), points: pausePoints(detail.timeline), style: dots() },
-    { label: "mean request", colour: colour("ink"), points: latencyPoints(detail, "mean") },
+  const series = () => [
+    { label: "mean request", colour: colour("ink"), points: latencyPoints(axis, detail, "mean") },
     {
       label: "longest request",
       colour: colour("sky"),
-      points: latencyPoints(detail, "longest"),
-      style: { borderWidth: 1.2 },
+      points: latencyPoints(axis, detail, "longest"),
     },
+    { label: "pause", colour: colour("red"), points: pausePoints(detail.timeline), style: dots() },
   ];
   const look = {
     title: "Latency, once timing starts",
@@ -81,7 +97,7 @@ function latencyTrack(axis, detail) {
     logarithmic: true,
     shape: "medium",
   };
-  return track(axis, look, () => series);
+  return track(axis, look, series);
 }
 
 /** @param {Thread} thread */
@@ -117,7 +133,7 @@ function tlabTracks(axis, timeline) {
       size,
       byThread((now) => now.desired),
     ),
-    track(axis, { title: "TLAB waste so far", unit: "%" }, byThread(wastePercent)),
+    track(axis, { title: "TLAB waste so far", unit: "%", shape: "last" }, byThread(wastePercent)),
   ];
 }
 
@@ -170,11 +186,11 @@ function lanesOf({ phases, pauses, stalls, threads }) {
         text: () => `waiting for ${sizeText(stall.request)}`,
       })),
   ];
-  const busiest = threads.filter((thread) => thread.allocated > 0).slice(0, MOST_THREADS);
+  const shown = threads.filter((thread) => thread.allocated > 0).slice(0, MOST_THREADS);
   return [
     { name: "major", bars: cycleBars(false) },
     { name: "young", bars: cycleBars(true) },
-    ...busiest.map((thread) => ({ name: threadName(thread), bars: threadBars(thread) })),
+    ...shown.map((thread) => ({ name: threadName(thread), bars: threadBars(thread) })),
   ];
 }
 
@@ -189,7 +205,7 @@ function lanesTrack(axis, timeline) {
     const pitch = height / lanes.length;
     const [left, right] = [xOf(axis.from), xOf(axis.to)];
     Object.assign(pen, {
-      font: `${0.78 * rem()}px sans-serif`,
+      font: `${0.8 * rem()}px sans-serif`,
       textAlign: "right",
       textBaseline: "middle",
     });
@@ -203,14 +219,26 @@ function lanesTrack(axis, timeline) {
         middle,
         left - 7,
       );
-      for (const bar of bars.filter((each) => axis.overlaps(each))) {
+      const inView = bars.filter((each) => axis.overlaps(each));
+      // What is drawn wider than it is, is drawn fainter, and only once in a pixel. Or a thousand
+      // brief pauses would look like one that never ends.
+      const faint = inView.length > (right - left) / 2 ? 0.25 : 0.7;
+      const drawn = new Set();
+      for (const bar of inView) {
         const from = Math.max(left, xOf(bar.start));
         const across = Math.min(right, xOf(bar.start + bar.duration)) - from;
         const tall = bar.height * pitch * 0.85;
-        // What is drawn wider than it is, is drawn fainter.
-        pen.globalAlpha = clamp(across, 0.5, 1);
+        const mark = `${Math.floor(from)} ${bar.colour} ${tall}`;
+        if (across < 1 && drawn.has(mark)) continue;
+        drawn.add(mark);
+        pen.globalAlpha = clamp(across, faint, 1);
         pen.fillStyle = bar.colour;
-        pen.fillRect(from, middle - tall / 2, Math.max(1, across), tall);
+        pen.fillRect(
+          across < 1 ? Math.floor(from) : from,
+          middle - tall / 2,
+          Math.max(1, across),
+          tall,
+        );
       }
     });
   });
@@ -228,7 +256,7 @@ function lanesTrack(axis, timeline) {
     { label: "mark", colour: colour("sky") },
     { label: "evacuate", colour: colour("green") },
     { label: "other", colour: colour("muted") },
-    { label: "pause (tall on the thread that ran it)", colour: colour("red") },
+    { label: "pause", colour: colour("red") },
     { label: "waiting for memory", colour: colour("purple") },
   ];
   return panel(title, legend(key), canvas);
