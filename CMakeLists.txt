@@ -37,7 +37,7 @@ heapling_folder(gc USES heapling_heap heapling_heuristics)
 heapling_folder(runtime USES heapling_gc heapling_sampler)
 heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohmann_json::nlohmann_json)
 heapling_folder(lab USES heapling_runtime heapling_report HIDES tomlplusplus::tomlplusplus
-                BUILD_ONLY CLI11::CLI11)
+                BUILD_ONLY CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(heapling_heap PUBLIC HEAPLING_BASE=${HEAPLING_BASE})
 heapling_embed_page(heapling_report)

@@ -1,7 +1,7 @@
 // The loop. What it calls in this file is inlined, so that the Cursor stays in machine registers.
 #include "interpreter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // The linker marks the two ends of a section whose name is an identifier.
 extern "C" const std::byte __start_lox_interpreter[], __stop_lox_interpreter[];

@@ -1,5 +1,5 @@
 // What surrounds the loop: loading a script, giving way to the heap, and saying where it stands.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

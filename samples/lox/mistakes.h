@@ -1,7 +1,7 @@
 // mistakes.h: what is wrong with a source text, in the words that Lox prescribes.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <heapling/lab/workload.h>
 
 #include <string>

@@ -1,6 +1,6 @@
 #include "natives.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

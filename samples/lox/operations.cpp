@@ -1,6 +1,6 @@
 // The part of each instruction that allocates, searches or fails. A parameter is a Slot, not a
 // Value, wherever it is needed after an allocation.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -202,6 +202,63 @@ TEST_CASE("options override a spec's settings wherever they stand, and its comma
   CHECK_THAT(launch("run no.toml", folder).err, ContainsSubstring("'no.toml': No such file"));
 }
 
+TEST_CASE("a change reaches a site's, a distribution's, a group's or a phase's key") {
+  const std::string text = kSite +
+                           "[[site]]\nname = 'a.b'\nsize = { kind = 'exponential', mean = 64 }\n" +
+                           kGroup + kPhase + kPhase;
+  const Spec spec = read_spec("", text,
+                              {{"site.a.shape", "list"},
+                               {"site.a.length", "4"},
+                               {"site.a.b.size.mean", "2k"},
+                               {"group.g.threads", "3"},
+                               {"group.g.2.bytes", "2m"}});
+  CHECK(spec.sites[0].objects == 4);
+  CHECK(spec.sites[1].size.middle == 2_KiB);
+  CHECK(spec.groups[0].threads == 3);
+  CHECK(spec.groups[0].phases[0].bytes == 1_MiB);
+  CHECK(spec.groups[0].phases[1].bytes == 2_MiB);
+  for (const auto& [key, message] : std::map<std::string, std::string>{
+           {"site.a.sise", "my.toml, as changed: site.sise: there is no such key here; did you"},
+           {"site.a.size", "site.size: it cannot be 'x'"},
+           {"site.a.size.mean", "not a distribution"},
+           {"site.a.name", "edit the file"},
+           {"site.", "a name and then a key"},
+           {"group.G.threads", "did you mean 'g'?"},
+           {"group.g.3.rate", "from 1 to 2"},
+           {"heap.heap", "begin with site. or group."}}) {
+    CHECK_THROWS_WITH(read_spec("my.toml", text, {{key, "x"}}), ContainsSubstring(message));
+  }
+}
+
+TEST_CASE("a sweep varies a spec's own keys, and --threads stands over them") {
+  const Scratch folder;
+  folder.write("s.toml", kSite + "live = '8k'\n" + kGroup + kPhase);
+  const std::string sweep =
+      "sweep s.toml --heap 8m --vary group.g.threads=1,3 --vary site.a.live=16k,64k --repeat 1 "
+      "--csv -";
+  using Cells = std::vector<std::string>;
+  CHECK(column(launch(sweep, folder).out, "site.a.live_bytes") ==
+        Cells{"16384", "65536", "49152", "196608"});
+  CHECK(column(launch(sweep + " --threads 1", folder).out, "site.a.live_bytes") ==
+        Cells{"16384", "65536", "16384", "65536"});
+}
+
+TEST_CASE("a spec's profile points at its group's line") {
+  const RunResult result = run_spec("[heap]\nsample-interval = '64k'\n" + kSite + kGroup + kPhase);
+  CHECK(site_name(result.profile.by_site().at(0)) == "a in g (test:6)");
+}
+
+TEST_CASE("merged results are in order of their values, and of one sweep") {
+  const auto run = [](const char* name, const char* value) {
+    return ResultFile{.name = value, .notes = {.cell = SweepCell{{{name, value}}}}};
+  };
+  std::vector runs{run("x", "128k"), run("x", "1m"), run("x", "2k"), run("x", "off")};
+  order_as_one_sweep(runs);
+  CHECK(runs[0].name + runs[1].name + runs[2].name + runs[3].name == "off2k128k1m");
+  runs.push_back(GENERATE_COPY(run("x", "2k"), run("y", "4k")));
+  CHECK_THROWS_WITH(order_as_one_sweep(runs), ContainsSubstring("different sweeps"));
+}
+
 TEST_CASE("the sample specs run by name") {
   const std::string name = GENERATE("busy-quiet", "generations", "humongous", "leak", "midlife",
                                     "mixed-sizes", "rush-hour", "shared-cache");
@@ -303,7 +360,9 @@ TEST_CASE("printed commands make the sweep's results, and a hostile name stays t
   folder.write(file, "[[site]]\nname = '" + kHostile +
                          "'\nsize = 64\n[[site]]\nname = '=1+1'\nsize = 64\n" + kGroup + kPhase);
   const std::string command =
-      "sweep " + file + " --heap 8m --vary sample-interval=64k --repeat 1 --results r";
+      "sweep " + file +
+      " --heap 8m --vary sample-interval=64k --repeat 1 --results r --vary site." + kHostile +
+      ".size=32";
   const Finished printed = launch(command + " --print-commands", folder);
   REQUIRE(split(printed.out).size() == 2);
   folder.write("cells.sh", printed.out);
@@ -322,6 +381,7 @@ TEST_CASE("printed commands make the sweep's results, and a hostile name stays t
 TEST_CASE("a sweep refuses a bad cell before it runs any") {
   const auto [options, message] = GENERATE(table<std::string, std::string>({
       {"--vary tlab-sise=2k", "did you mean 'tlab-size'?"},
+      {"--vary site.a.size=16,32", "churn is not one"},
       {"--vary tlab-size=2k,64m", "tlab-size=64m"},
       {"--vary requests=30,000", "no comma inside a number"},
       {"--vary heap=8m --vary heap=9m", "twice"},

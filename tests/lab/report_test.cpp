@@ -93,7 +93,7 @@ TEST_CASE("ten busy minutes make a small page that has the worst pause", "[slow]
   file.detail = detail_json(result, timeline);
   const std::string page = report_html({&file, 1});
   CHECK(page.size() < 8'000'000);
-  CHECK(has(page, R"("start":313.3700000,"duration":0.125000000,"thread")"));
+  CHECK(has(page, R"("duration":0.125,"kind":"young","name":"flip","start":313.37,)"));
   CHECK(timeline.survey_interval() > Seconds{1});
 }
 

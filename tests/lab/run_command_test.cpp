@@ -238,7 +238,7 @@ TEST_CASE("nonsense is refused by name with what would do, before any file is to
       {"run churn --set heap", "--set", "NAME=VALUE"},
       {"run churn --set colour=red", "colour", "list settings"},
       {"run churn -XX:+UseG1GC", "-XX:+UseG1GC", "list settings"},
-      {"run churn --json --gc-log -", "--json and --gc-log", "of its own"},
+      {"run churn --json --gc-log -", "--gc-log and --json", "of its own"},
       {"run churn --gc-log gc.log --soft-max 1g", "soft-max", "256M"},
       {"list everything", "everything", "settings"},
   }));
@@ -292,6 +292,26 @@ TEST_CASE("a log on standard output comes whole, before the summary") {
   const Finished run = launch("run " + std::string{kBusy} + " --gc-log /dev/stdout");
   CHECK(run.out.starts_with("[0.000s][info][gc] Using Heapling\n"));
   CHECK(run.out.rfind("[info]") < run.out.find("splay on 2 threads"));
+}
+
+TEST_CASE("Ctrl-C abandons a set-up") {
+  const std::string mutator =
+      GENERATE("trees --size 26", "cache --size 9000000 --fibers 2", "shared-cache --size 5000");
+  CAPTURE(mutator);
+  const Scratch folder;
+  REQUIRE(mkfifo(folder.path("a").c_str(), 0600) == 0);
+  REQUIRE(mkfifo(folder.path("b").c_str(), 0600) == 0);
+  // Held between opening its two outputs, so the signal is there before set-up begins.
+  const Launched program{folder, "run " + mutator + " --heap 64m --json --gc-log a --triggers b"};
+  const std::ifstream first{folder.path("a")};
+  kill(program.pid(), SIGTERM);
+  std::ifstream second{folder.path("b")};
+  const std::string record{std::istreambuf_iterator<char>{second}, {}};
+  const Finished run = program.wait();
+  CHECK(run.status == 130);
+  CHECK(Json::parse(run.out)["allocated_bytes"] == 0);
+  CHECK_THAT(run.err, ContainsSubstring("while setting up"));
+  CHECK(record.starts_with("cycle,"));
 }
 
 TEST_CASE("Ctrl-C ends the run with status 130 and its outputs written") {

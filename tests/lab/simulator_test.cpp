@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "catch.h"
+#include "heapling/lab/load_reader.h"
 #include "heapling/report/trigger_csv.h"
 #include "heapling/report/trigger_text.h"
 

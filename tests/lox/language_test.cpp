@@ -1,5 +1,5 @@
 // Every feature and error of Lox, each on a quiet heap and on two that never leave it in peace.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "heapling/heap/address_space.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "heapling/heap/type.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "heapling/lab/main.h"
+#include "heapling/lab/refusal.h"
 
 namespace heapling {
 
@@ -54,14 +55,6 @@ inline std::vector<Command> commands(const Catalog& catalog) {
   return {run_command(catalog), sweep_command(catalog), simulate_command(catalog), report_command(),
           list_command(catalog)};
 }
-
-// Throws std::invalid_argument: "--threads cannot be '0': it takes 1 to 4,096".
-[[noreturn]] void refuse(std::string_view option, std::string_view text, std::string_view range);
-std::uint64_t count_within(std::string_view option, std::string_view text, std::uint64_t least,
-                           std::uint64_t most);
-
-// "did you mean 'size'?" if one of `names` is near, and otherwise what they are.
-std::string suggestion(std::string_view typed, const std::vector<std::string_view>& names);
 
 // Whether the system or the heap ran out of memory, addresses, threads or mappings.
 bool is_shortage(const std::exception& error);

@@ -1,6 +1,6 @@
 #include "heapling/lab/driver.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -75,15 +75,19 @@ void Driver::carry(Mutator& m, unsigned thread) {
   for (Fiber& fiber : fibers) guarded([&] { fiber.join(); });
 }
 
+std::unique_ptr<Workload> Driver::set_up(Mutator& m, unsigned index) {
+  const Abandonable until_set_up{m};
+  return program_.set_up(m, {.index = index,
+                             .count = work_.shares,
+                             .size = work_.size,
+                             .seed = work_.seed + (index * kSeedStride),
+                             .is_over = [this] { return is_over(); }});
+}
+
 void Driver::run_share(Mutator& m, unsigned index) {
   if (failed_.load(std::memory_order_relaxed)) return;
   Lane& lane = lanes_[index % lanes_.size()];
-  const std::unique_ptr<Workload> workload =
-      program_.set_up(m, {.index = index,
-                          .count = work_.shares,
-                          .size = work_.size,
-                          .seed = work_.seed + (index * kSeedStride),
-                          .is_over = [this] { return is_over(); }});
+  const std::unique_ptr<Workload> workload = set_up(m, index);
   try {
     serve(m, *workload, lane, false);
     if (!started_.arrive_and_wait(m)) return;

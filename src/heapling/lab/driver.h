@@ -52,6 +52,7 @@ class Driver {
   };
 
   void carry(Mutator& m, unsigned thread);
+  std::unique_ptr<Workload> set_up(Mutator& m, unsigned index);
   void run_share(Mutator& m, unsigned index);
   void serve(Mutator& m, Workload& workload, Lane& lane, bool timed);
   bool wait_until(Mutator& m, Seconds due);

@@ -1,15 +1,13 @@
 #include "heapling/lab/experiment.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 #include <stdexcept>
 
+#include "heapling/lab/shell.h"
+#include "heapling/report/input_file.h"
 #include "heapling/report/table.h"
 #include "heapling/support/host.h"
 #include "heapling/support/text.h"
@@ -17,35 +15,9 @@
 namespace heapling {
 namespace {
 
-constexpr unsigned kMostThreads = 4096;
 constexpr unsigned kMostFibers = 1'000'000;
 constexpr std::uint64_t kMostRequests = 1'000'000'000'000;
 constexpr Bytes kLargestFile = 16_MiB;
-constexpr std::uint64_t kNoBound = std::numeric_limits<std::uint64_t>::max();
-
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view{"-_=./:,+"}.find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
-  return quoted + "'";
-}
-
-std::string text_of(const std::string& path) {
-  std::error_code error;
-  const Bytes size{std::filesystem::file_size(path, error)};
-  if (!error && size > kLargestFile) error = std::make_error_code(std::errc::file_too_large);
-  std::string text(error ? 0 : size.count, '\0');
-  if (!error && !std::ifstream{path}.read(text.data(), std::ssize(text))) {
-    error = {errno, std::generic_category()};
-  }
-  if (error)
-    throw std::invalid_argument{fmt::format("cannot read '{}': {}", path, error.message())};
-  return text;
-}
 
 Program find_program(const Catalog& catalog, const std::string& name) {
   std::vector<std::string> names;
@@ -56,7 +28,7 @@ Program find_program(const Catalog& catalog, const std::string& name) {
   for (const FileKind& kind : catalog.file_kinds) {
     names.push_back(fmt::format("a {} file", kind.extension));
     if (!lower_case(name).ends_with(kind.extension)) continue;
-    Program program = kind.read(name, text_of(name));
+    Program program = kind.read(name, read_file(name, kLargestFile));
     program.name = name;
     return program;
   }
@@ -71,12 +43,6 @@ Option count_option(const char* name, const char* help, Count& count, std::uint6
           }};
 }
 
-Seconds duration_from(const std::string& text) {
-  const std::optional<Seconds> time = parse_time(text);
-  if (time && *time >= Seconds{1e-6} && *time <= std::chrono::days{365}) return *time;
-  refuse("--duration", text, "a time from 1us to a year, such as 500ms, 10s or 2m");
-}
-
 double rate_from(std::string_view text) {
   const std::string_view number = text.substr(0, text.size() - (text.ends_with("/s") ? 2 : 0));
   const std::optional<std::uint64_t> whole = parse_count(number);
@@ -86,6 +52,21 @@ double rate_from(std::string_view text) {
 }
 
 }  // namespace
+
+void Experiment::set(std::string_view name, std::string_view text, const Catalog& catalog) {
+  if (!is_program_key(name)) return heap.set(name, text, catalog);
+  if (!program.with_changes) {
+    throw std::invalid_argument{
+        fmt::format("'{}' would be a key of a spec, and {} is not one", name, program.name)};
+  }
+  changes.push_back({std::string{name}, std::string{text}});
+}
+
+void Experiment::apply_changes() {
+  if (changes.empty()) return;
+  program = program.with_changes(changes);
+  if (!threads_chosen) threads = program.threads;
+}
 
 Work Experiment::work() const {
   return {.shares = fibers != 0 ? fibers : threads,
@@ -131,7 +112,8 @@ std::vector<std::string> Experiment::arguments() const {
   const auto add = [&words](bool given, const char* option, const auto& value) {
     if (given) words.insert(words.end(), {option, fmt::to_string(value)});
   };
-  add(threads != program.threads, "--threads", threads);
+  for (const auto& [key, value] : changes) add(true, "--set", fmt::format("{}={}", key, value));
+  add(threads != program.threads || (threads_chosen && program.with_changes), "--threads", threads);
   add(fibers != 0, "--fibers", fibers);
   add(requests.has_value(), "--requests", requests.value_or(0));
   add(warm_up.has_value(), "--warm-up", warm_up.value_or(0));
@@ -145,12 +127,6 @@ std::vector<std::string> Experiment::arguments() const {
 
 std::string Experiment::command_line() const { return shell_command(arguments()); }
 
-std::string shell_command(const std::vector<std::string>& arguments, const char* program) {
-  std::string command = shell_word(program);
-  for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
-  return command;
-}
-
 Options experiment_options(Experiment& experiment, const Catalog& catalog) {
   Options options{
       {"", "mutator", "NAME", "one of those in `list`, or a file of a kind shown there",
@@ -160,8 +136,11 @@ Options experiment_options(Experiment& experiment, const Catalog& catalog) {
          experiment.seed = experiment.program.seed;
          experiment.heap.settings = experiment.program.settings;
        }},
-      count_option("--threads", "mutator threads, each with a share of its own (1)",
-                   experiment.threads, 1, kMostThreads),
+      {"Work", "--threads", "N", "mutator threads, each with a share of its own (1)",
+       [&](const std::string& text) {
+         experiment.threads = count_within("--threads", text, 1, kMostThreads);
+         experiment.threads_chosen = true;
+       }},
       count_option("--fibers", "make the shares N fibers, spread over the threads",
                    experiment.fibers, 1, kMostFibers),
       count_option("--requests", "timed requests for each share", experiment.requests, 1,
@@ -171,7 +150,9 @@ Options experiment_options(Experiment& experiment, const Catalog& catalog) {
           "untimed requests before them (half as many; none for a script or with --duration)",
           experiment.warm_up, 0, kMostRequests),
       {"Work", "--duration", "TIME", "stop after this long, or after --requests if that is sooner",
-       [&](const std::string& text) { experiment.duration = duration_from(text); }},
+       [&](const std::string& text) {
+         experiment.duration = time_within("--duration", text, Seconds{1e-6}, kLongestTime);
+       }},
       count_option("--size", "of each share's data, in the unit that `list` gives", experiment.size,
                    0, kNoBound),
       {"Work", "--rate", "N", "requests a second for each share, timed from when they are due",
@@ -179,6 +160,12 @@ Options experiment_options(Experiment& experiment, const Catalog& catalog) {
       count_option("--seed", "of the mutator's random choices (1)", experiment.seed, 0, kNoBound),
   };
   std::ranges::move(heap_options(experiment.heap, catalog), std::back_inserter(options));
+  Option& set = *std::ranges::find(options, "--set", &Option::name);
+  set.help += ", or a spec's key, as in site.NAME.size";
+  set.take = [&](std::string_view text) {
+    const auto [name, value] = split_assignment("--set", text);
+    experiment.set(name, value, catalog);
+  };
   return options;
 }
 

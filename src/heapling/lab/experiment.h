@@ -3,7 +3,6 @@
 // Invariant "replayable": command_line() gives a command that describes the same experiment.
 #pragma once
 
-#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -19,8 +18,10 @@ namespace heapling {
 // Counts and the rate are for each share. What is empty takes its default.
 struct Experiment {
   Program program{};
+  std::vector<VariedSetting> changes{};  // to the keys of the program's own description
   unsigned threads = 1;
-  unsigned fibers = 0;  // 0: each thread is a share
+  bool threads_chosen = false;  // by the user, so they stand whatever the changes
+  unsigned fibers = 0;          // 0: each thread is a share
   std::optional<std::uint64_t> requests{};
   std::optional<std::uint64_t> warm_up{};
   std::optional<Seconds> duration{};
@@ -33,6 +34,11 @@ struct Experiment {
   std::optional<RecordingOptions> recording{};    // for --jfr, if the user changed any
   std::function<void(std::string_view)> print{};  // becomes Work::print
 
+  // A setting of the heap, or one of the program's keys.
+  void set(std::string_view name, std::string_view text, const Catalog& catalog);
+  // Once all are known, since one may make sense only with another. Throws std::invalid_argument.
+  void apply_changes();
+
   Work work() const;
   std::uint64_t timed_requests() const;  // without bound if only a duration was given
   std::uint64_t warm_up_requests() const;
@@ -43,9 +49,9 @@ struct Experiment {
   std::string command_line() const;
 };
 
-// Quoted for a shell.
-std::string shell_command(const std::vector<std::string>& arguments,
-                          const char* program = program_invocation_short_name);
+inline bool is_program_key(std::string_view name) {
+  return name.find('.') != std::string_view::npos;
+}
 
 // The mutator, the Work group and heap_options().
 Options experiment_options(Experiment& experiment, const Catalog& catalog);

@@ -1,6 +1,6 @@
 #include "heapling/lab/heap_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -100,9 +100,8 @@ Options heap_options(HeapChoice& choice, const Catalog& catalog) {
   }
   options.push_back({"Any setting", "--set", "NAME=VALUE", "any of those in `list settings`",
                      [&](std::string_view text) {
-                       const std::size_t equals = text.find('=');
-                       if (equals == std::string_view::npos) refuse("--set", text, "NAME=VALUE");
-                       choice.set(text.substr(0, equals), text.substr(equals + 1), catalog);
+                       const auto [name, value] = split_assignment("--set", text);
+                       choice.set(name, value, catalog);
                      }});
   options.push_back({"Any setting", "-X", "FLAG",
                      "HotSpot's spelling: -Xmx256m, -XX:TLABSize=2k, -XX:-ResizeTLAB",

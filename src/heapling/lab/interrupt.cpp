@@ -3,6 +3,8 @@
 #include <atomic>
 #include <chrono>
 
+#include "heapling/runtime/mutator.h"
+
 namespace heapling {
 namespace {
 
@@ -38,5 +40,13 @@ InterruptScope::~InterruptScope() {
 }
 
 bool interrupted() { return first_signal.load(std::memory_order_relaxed) != Clock::duration{}; }
+
+Abandonable::Abandonable(Mutator& m) : m_{m} {
+  m.state().before_slow_allocation = [] {
+    if (interrupted()) throw Abandoned{};
+  };
+}
+
+Abandonable::~Abandonable() { m_.state().before_slow_allocation = nullptr; }
 
 }  // namespace heapling

@@ -6,8 +6,11 @@
 
 #include <array>
 #include <csignal>
+#include <stdexcept>
 
 namespace heapling {
+
+class Mutator;
 
 // While one lives, SIGINT and SIGTERM only set a flag, and a closed pipe is a failed write.
 class InterruptScope {
@@ -23,5 +26,23 @@ class InterruptScope {
 };
 
 bool interrupted();
+
+class Abandoned : public std::runtime_error {
+ public:
+  Abandoned() : runtime_error{"interrupted while setting up, before any request"} {}
+};
+
+// For set-up, which has no requests to stop between. While one lives, the thread's next refill
+// after a signal throws Abandoned.
+class Abandonable {
+ public:
+  explicit Abandonable(Mutator& m);
+  Abandonable(const Abandonable&) = delete;
+  Abandonable& operator=(const Abandonable&) = delete;
+  ~Abandonable();
+
+ private:
+  Mutator& m_;
+};
 
 }  // namespace heapling

@@ -1,5 +1,6 @@
 // heapling list: the mutators, the heuristics and the settings.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <memory>
 

@@ -1,20 +1,11 @@
 #include "heapling/lab/load.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <boost/tokenizer.hpp>
 #include <cmath>
 #include <numbers>
-#include <optional>
-#include <stdexcept>
-
-#include "heapling/support/text.h"
 
 namespace heapling {
 namespace {
-
-constexpr Bytes kFastest = 1024_GiB;  // a second
 
 Load shape(std::initializer_list<std::pair<double, double>> points, bool leaks = false) {
   Load load{.leaks = leaks};
@@ -22,106 +13,68 @@ Load shape(std::initializer_list<std::pair<double, double>> points, bool leaks =
   return load;
 }
 
-Load wave() {
-  constexpr int kSegments = 32;
-  Load load;
-  for (int i = 0; i <= kSegments; ++i) {
-    const double time = static_cast<double>(i) / kSegments;
-    load.points.push_back({Seconds{time}, {(1 - std::cos(2 * std::numbers::pi * time)) / 2}});
+double area_within_period(const Load& load, Seconds span) {
+  double area = 0;
+  for (std::size_t i = 1; i < load.points.size(); ++i) {
+    const Segment segment{load, i};
+    area += segment.area(std::clamp((span - segment.start).count(), 0.0, segment.length));
   }
-  return load;
+  return area;
 }
-
-template <class... Arguments>
-[[noreturn]] void refuse(fmt::format_string<Arguments...> complaint, Arguments&&... arguments) {
-  throw std::invalid_argument{fmt::format(complaint, std::forward<Arguments>(arguments)...)};
-}
-
-std::vector<std::string> cells_of(const std::string& line) {
-  const boost::escaped_list_separator<char> separator{"", ",;\t", "\""};
-  std::vector<std::string> cells;
-  for (const std::string& cell : boost::tokenizer{line, separator})
-    cells.emplace_back(trimmed(cell));
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
-
-struct Column {
-  std::size_t index = 0;
-  std::string unit{};  // of its bare numbers
-
-  std::string read(const std::vector<std::string>& cells) const {
-    if (index >= cells.size()) return "";
-    return parse_number(cells[index]) ? cells[index] + unit : cells[index];
-  }
-};
-
-// Whatever follows the name in a heading is taken as its unit, so that none is overlooked.
-Column find_column(const std::vector<std::string>& headings, std::string_view name) {
-  std::optional<Column> found;
-  for (std::size_t i = 0; i < headings.size(); ++i) {
-    const std::size_t at = lower_case(headings[i]).find(name);
-    if (at == std::string::npos) continue;
-    if (found) refuse("two columns are named {}: keep one", name);
-    found = Column{i, headings[i].substr(at + name.size())};
-    std::erase_if(found->unit,
-                  [](char c) { return std::string_view{" _()[]"}.find(c) != std::string::npos; });
-  }
-  if (!found) refuse("no column is named {}: the first line must be the heading time,rate", name);
-  return *found;
-}
-
-class LoadReader {
- public:
-  void read(const std::string& line) {
-    if (line.find('\0') != std::string::npos)
-      refuse("this is not UTF-8 text: save it as CSV in UTF-8");
-    if (trimmed(line).find('\r') != std::string::npos)
-      refuse("lines end in a bare CR: save it with LF or CRLF");
-    const std::vector<std::string> cells = cells_of(line);
-    if (cells.empty() || line.starts_with("# ")) return;
-    if (width_ == 0) {
-      const bool heading = !parse_time(cells.front());
-      width_ = heading ? cells.size() : 2;
-      if (heading) {
-        time_ = find_column(cells, "time");
-        rate_ = find_column(cells, "rate");
-        return;
-      }
-    }
-    if (cells.size() > width_) {
-      refuse("there are {} cells, not {}: write numbers with a decimal point and no commas",
-             cells.size(), width_);
-    }
-    add(time_.read(cells), rate_.read(cells));
-  }
-
-  Load finish() {
-    if (load_.points.empty() || load_.period() == Seconds{}) {
-      refuse("a load needs rows for at least two different times");
-    }
-    return std::move(load_);
-  }
-
- private:
-  void add(const std::string& time_text, const std::string& rate_text) {
-    const std::optional<Seconds> time = parse_time(time_text);
-    if (!time) refuse("the time cannot be '{}': it takes seconds, or a unit as in 20ms", time_text);
-    if (load_.points.empty()) origin_ = *time;
-    if (!load_.points.empty() && *time - origin_ < load_.period()) {
-      refuse("the time {} is earlier than the one before it: sort the rows by time", time_text);
-    }
-    load_.points.push_back({*time - origin_, parse_allocation_rate(rate_text)});
-  }
-
-  Load load_;
-  Column time_{0};
-  Column rate_{1};
-  std::size_t width_ = 0;
-  Seconds origin_{};
-};
 
 }  // namespace
+
+Load steady_load(BytesPerSecond rate) { return {{{{}, rate}, {Seconds{1}, rate}}}; }
+
+Load two_level_load(BytesPerSecond from, BytesPerSecond to, Seconds period, Seconds width) {
+  return {{{{}, from}, {period - width, from}, {period - width, to}, {period, to}}};
+}
+
+Load wave_load(BytesPerSecond from, BytesPerSecond to, Seconds period) {
+  constexpr int kSegments = 32;
+  Load wave;
+  for (int i = 0; i <= kSegments; ++i) {
+    const double part = static_cast<double>(i) / kSegments;
+    const double height = (1 - std::cos(2 * std::numbers::pi * part)) / 2;
+    wave.points.push_back({period * part, {std::lerp(from.value, to.value, height)}});
+  }
+  return wave;
+}
+
+Segment::Segment(const Load& load, std::size_t i)
+    : start{load.points[i - 1].time},
+      length{(load.points[i].time - start).count()},
+      rate{load.points[i - 1].rate.value},
+      slope{length == 0 ? 0 : (load.points[i].rate.value - rate) / length} {}
+
+// The quadratic's root, in the form that holds for no slope too.
+Seconds time_to_reach(double bytes, double rate, double slope) {
+  const double sum = rate + std::sqrt(std::max(0.0, (rate * rate) + (2 * slope * bytes)));
+  return Seconds{sum == 0 ? 0 : 2 * bytes / sum};
+}
+
+double bytes_asked(const Load& load, Seconds span) {
+  const double periods = std::floor(span / load.period());
+  return (periods * area_within_period(load, load.period())) +
+         area_within_period(load, span - (periods * load.period()));
+}
+
+Seconds time_to_ask(const Load& load, double bytes) {
+  const double each = area_within_period(load, load.period());
+  if (each == 0) return Seconds::max();
+  const double periods = std::floor(bytes / each);
+  double left = bytes - (periods * each);
+  for (std::size_t i = 1; i < load.points.size(); ++i) {
+    const Segment segment{load, i};
+    const double area = segment.area(segment.length);
+    if (left < area) {
+      return (periods * load.period()) + segment.start +
+             time_to_reach(left, segment.rate, segment.slope);
+    }
+    left -= area;
+  }
+  return (periods + 1) * load.period();
+}
 
 Load BuiltInLoad::with_peak(BytesPerSecond peak) const {
   Load load = shape;
@@ -132,47 +85,18 @@ Load BuiltInLoad::with_peak(BytesPerSecond peak) const {
 std::span<const BuiltInLoad> built_in_loads() {
   constexpr double kNever = 1e9;
   static const std::vector<BuiltInLoad> loads{
-      {"steady", "the peak rate throughout", shape({{0, 1}, {1, 1}})},
+      {"steady", "the peak rate throughout", steady_load({1})},
       {"step", "a second at a tenth of the peak, then a second at the peak",
-       shape({{0, 0.1}, {1, 0.1}, {1, 1}, {2, 1}})},
+       two_level_load({0.1}, {1}, Seconds{2}, Seconds{1})},
       {"ramp", "450 ms of rest, then from nothing to the peak in 50 ms",
        shape({{0, 0}, {0.45, 0}, {0.5, 1}})},
       {"burst", "a twentieth of the peak, with 50 ms at the peak twice a second",
-       shape({{0, 0.05}, {0.45, 0.05}, {0.45, 1}, {0.5, 1}})},
-      {"wave", "from nothing to the peak and back, once a second", wave()},
+       two_level_load({0.05}, {1}, Seconds{0.5}, Seconds{0.05})},
+      {"wave", "from nothing to the peak and back, once a second", wave_load({0}, {1}, Seconds{1})},
       {"leak", "steady, while live data grows to fill the heap", shape({{0, 1}, {1, 1}}, true)},
       {"idle", "a second at the peak, then nothing", shape({{0, 1}, {1, 1}, {1, 0}, {kNever, 0}})},
   };
   return loads;
-}
-
-BytesPerSecond parse_allocation_rate(std::string_view text) {
-  std::string size = lower_case(trimmed(text));
-  if (size.ends_with("/s")) size.resize(size.size() - 2);
-  // A rate, unlike a size, can hold part of a byte.
-  const std::optional<double> bare =
-      parse_number(size.ends_with('b') ? size.substr(0, size.size() - 1) : size);
-  const std::optional<Bytes> bytes = bare ? to_bytes(*bare) : parse_size(size);
-  if (!bytes || *bytes > kFastest) {
-    refuse("the rate cannot be '{}': it takes a size per second from 0 to {}, as in 500M", text,
-           exact_text(kFastest));
-  }
-  return *bytes / Seconds{1};
-}
-
-Load read_load(std::istream& csv) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  LoadReader reader;
-  std::string line;
-  for (std::size_t number = 1; std::getline(csv, line); ++number) {
-    if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
-    try {
-      reader.read(line);
-    } catch (const std::invalid_argument& error) {
-      refuse("line {}: {}", number, error.what());
-    }
-  }
-  return reader.finish();
 }
 
 }  // namespace heapling

@@ -1,13 +1,11 @@
-// load.h: an allocation rate over time, for the simulator.
+// load.h: an allocation rate over time, for the simulator and for a spec's phases.
 //
 // Invariant "straight lines": a load has at least two points, from time 0 and never going back,
 // and the rate runs straight between them. Two points at one time make a step. After the last
 // point the load begins again.
 #pragma once
 
-#include <istream>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +25,30 @@ struct Load {
   Seconds period() const { return points.back().time; }
 };
 
+Load steady_load(BytesPerSecond rate);
+// `from`, and then `to` for the last `width` of each period.
+Load two_level_load(BytesPerSecond from, BytesPerSecond to, Seconds period, Seconds width);
+// From the one to the other and back, as a cosine.
+Load wave_load(BytesPerSecond from, BytesPerSecond to, Seconds period);
+
+// The straight piece of a load that ends at its `i`th point, in bytes and seconds.
+struct Segment {
+  Segment(const Load& load, std::size_t i);
+
+  double area(double span) const { return span * (rate + (slope * span / 2)); }
+
+  Seconds start;
+  double length;
+  double rate;
+  double slope;
+};
+
+// How long a rate that rises by `slope` each second takes to add up to `bytes`.
+Seconds time_to_reach(double bytes, double rate, double slope);
+// What a load asks for in its first `span`, and when it has asked for `bytes`, which may be never.
+double bytes_asked(const Load& load, Seconds span);
+Seconds time_to_ask(const Load& load, double bytes);
+
 struct BuiltInLoad {
   std::string_view name;
   std::string_view summary;
@@ -36,13 +58,5 @@ struct BuiltInLoad {
 };
 
 std::span<const BuiltInLoad> built_in_loads();
-
-// A size per second: "2G", "500 MiB/s". Throws std::invalid_argument.
-BytesPerSecond parse_allocation_rate(std::string_view text);
-
-// CSV with the columns time and rate. A unit goes in the cell ("20ms", "2G") or in the heading
-// ("time (ms)", "rate_MiB/s"); without one they are seconds and bytes a second. Lines that begin "#
-// " are comments. Throws std::invalid_argument, naming the line and the cause.
-Load read_load(std::istream& csv);
 
 }  // namespace heapling

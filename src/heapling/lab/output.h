@@ -37,6 +37,12 @@ struct OutputKind {
   bool shows_samples = false;
 };
 
+template <class Kind>
+std::unique_ptr<Output> open_output(const std::filesystem::path& path,
+                                    const Experiment& experiment) {
+  return std::make_unique<Kind>(path, experiment);
+}
+
 OutputKind gc_log_output();
 OutputKind triggers_output();
 OutputKind result_output();

@@ -62,28 +62,23 @@ class SnapshotOutput final : public Output {
   HeapGraph graph_;
 };
 
-template <class Kind>
-std::unique_ptr<Output> open(const fs::path& path, const Experiment& experiment) {
-  return std::make_unique<Kind>(path, experiment);
-}
-
 }  // namespace
 
 OutputKind jfr_output() {
-  return {"--jfr", "a recording, for the JDK's jfr tool", open<JfrOutput>};
+  return {"--jfr", "a recording, for the JDK's jfr tool", open_output<JfrOutput>};
 }
 
 OutputKind pprof_output() {
-  return {"--pprof", "the heap profile, for go tool pprof", open<PprofOutput>, true};
+  return {"--pprof", "the heap profile, for go tool pprof", open_output<PprofOutput>, true};
 }
 
 OutputKind trace_output() {
-  return {"--trace", "a timeline of cycles and pauses, for Perfetto", open<TraceOutput>};
+  return {"--trace", "a timeline of cycles and pauses, for Perfetto", open_output<TraceOutput>};
 }
 
 OutputKind heap_snapshot_output() {
   return {"--heap-snapshot", "the objects reachable at the end, for Chrome DevTools",
-          open<SnapshotOutput>};
+          open_output<SnapshotOutput>};
 }
 
 Options recording_options(Experiment& experiment) {

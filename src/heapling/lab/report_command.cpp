@@ -1,5 +1,5 @@
 // heapling report: one page from the result files of one run, several, or a sweep.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 
@@ -36,14 +36,15 @@ ExitStatus execute(const ReportRequest& request) {
   refuse_a_result("--report", request.page, request);
   std::vector<ResultFile> results = read_result_files(request.results);
   const bool sweep = is_sweep(results);
-  if (sweep) add_sampling_overhead(results);
+  if (sweep) {
+    order_as_one_sweep(results);
+    add_sampling_overhead(results);
+  }
   OutputFile page{request.page};
   if (request.csv) {
     refuse_a_result("--csv", *request.csv, request);
     if (!sweep) throw std::invalid_argument{"--csv needs the results of a sweep, and no others"};
-    if (request.csv->lexically_normal() == request.page.lexically_normal()) {
-      refuse("--csv", request.csv->string(), "another file than --report does");
-    }
+    check_distinct({{"--csv", *request.csv}, {"--report", request.page}});
     OutputFile csv{*request.csv};
     csv.stream() << sweep_csv(results);
     csv.commit();

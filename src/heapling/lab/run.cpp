@@ -1,6 +1,6 @@
 #include "heapling/lab/run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <bit>
@@ -62,6 +62,9 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
     result.checksum = driver.run();
     if (interrupted()) result.ending = Ending::kInterrupted;
     result.cut_short = driver.cut_short();
+  } catch (const Abandoned& stop) {
+    result.ending = Ending::kInterrupted;
+    result.failure = stop.what();
   } catch (const OutOfMemory& failure) {
     result.ending = Ending::kOutOfMemory;
     result.failure = fmt::format("{}\n{}", failure.what(), what_to_change(failure, experiment));

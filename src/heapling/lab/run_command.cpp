@@ -1,6 +1,7 @@
 // heapling run: one experiment, its summary and its files.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <iostream>
@@ -31,23 +32,10 @@ struct RunRequest {
 };
 
 void check_files(const RunRequest& request) {
-  std::map<fs::path, std::string> taken;
-  if (request.json) taken = {{"-", "--json"}, {"/dev/stdout", "--json"}};
-  for (const auto& [option, file] : request.files) {
-    const fs::path& path = file.second;
-    if (path == "/dev/null") continue;
-    std::error_code found_on_opening;
-    const fs::path place =
-        is_standard_stream(path)
-            ? path
-            : fs::weakly_canonical(fs::absolute(path, found_on_opening), found_on_opening);
-    if (const auto [other, is_first] = taken.emplace(place, option);
-        !is_first && !found_on_opening) {
-      throw std::invalid_argument{
-          fmt::format("{} and {} would both write to '{}': give each a file of its own",
-                      other->second, option, path.string())};
-    }
-  }
+  std::map<std::string, fs::path> paths;
+  if (request.json) paths["--json"] = "-";
+  for (const auto& [option, file] : request.files) paths[option] = file.second;
+  check_distinct(paths);
 }
 
 ExitStatus status_of(Ending ending) {
@@ -107,6 +95,7 @@ void explain_ending(const RunResult& result, bool in_own_words) {
 
 ExitStatus execute(RunRequest& request) {
   Experiment& experiment = request.experiment;
+  experiment.apply_changes();
   const bool is_script = experiment.program.is_script;
   bool show_progress =
       ProgressLine::is_possible() && !request.watch && !is_script && !request.quiet;
@@ -153,8 +142,7 @@ ExitStatus execute(RunRequest& request) {
 Command run_command(const Catalog& catalog) {
   auto request = std::make_shared<RunRequest>();
   Options options = experiment_options(request->experiment, catalog);
-  for (Option& option : recording_options(request->experiment))
-    options.push_back(std::move(option));
+  std::ranges::move(recording_options(request->experiment), std::back_inserter(options));
   options.push_back({"Outputs", "--json", "", "print the figures as JSON, in place of the summary",
                      [request](const std::string&) { request->json = true; }});
   options.push_back({"Outputs", "--watch", "", "show the region map and key figures as it runs",

@@ -1,6 +1,6 @@
 #include "heapling/lab/search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -1,16 +1,18 @@
 // heapling simulate: heuristics side by side on one load, in virtual time.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/tokenizer.hpp>
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <nlohmann/json.hpp>
 
 #include "heapling/lab/command.h"
 #include "heapling/lab/heap_options.h"
+#include "heapling/lab/load_reader.h"
 #include "heapling/lab/simulator.h"
-#include "heapling/report/json_text.h"
 #include "heapling/report/output_file.h"
 #include "heapling/report/table.h"
 #include "heapling/report/trigger_csv.h"
@@ -115,23 +117,26 @@ std::string as_table(const std::string& load, const Scenario& scenario,
 }
 
 std::string as_json(const std::string& load, const std::vector<Contender>& contenders) {
-  std::vector<std::string> objects;
+  using Json = nlohmann::ordered_json;
+  Json json{{"load", load}};
   for (const Contender& contender : contenders) {
     const Simulation& result = contender.result;
-    std::vector<std::string> causes;
+    json["results"].push_back({{"heuristics", contender.name},
+                               {"seconds", result.elapsed.count()},
+                               {"evaluations", result.evaluations},
+                               {"cycles", result.cycles},
+                               {"stalls", result.stalls},
+                               {"stall_ms", result.stalled.count() * 1e3},
+                               {"collecting_ms", result.collecting.count() * 1e3},
+                               {"least_free_bytes", result.least_available.count},
+                               {"allocated_bytes", result.allocated.count},
+                               {"copied_bytes", result.copied.count},
+                               {"out_of_memory", result.out_of_memory},
+                               {"causes", Json::object()}});
     for (const auto& [cause, count] : result.causes)
-      causes.push_back(fmt::format("{}:{}", json_string(cause), count));
-    objects.push_back(fmt::format(
-        R"({{"heuristics":{},"seconds":{:.6f},"evaluations":{},"cycles":{},"stalls":{},)"
-        R"("stall_ms":{:.3f},"collecting_ms":{:.3f},"least_free_bytes":{},"allocated_bytes":{},)"
-        R"("copied_bytes":{},"out_of_memory":{},"causes":{{{}}}}})",
-        json_string(contender.name), result.elapsed.count(), result.evaluations, result.cycles,
-        result.stalls, result.stalled.count() * 1e3, result.collecting.count() * 1e3,
-        result.least_available.count, result.allocated.count, result.copied.count,
-        result.out_of_memory, fmt::join(causes, ",")));
+      json["results"].back()["causes"][std::string{cause}] = count;
   }
-  return fmt::format("{{\"load\":{},\"results\":[{}]}}\n", json_string(load),
-                     fmt::join(objects, ","));
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 ExitStatus execute(const Request& request, const Catalog& catalog) {
@@ -153,13 +158,6 @@ ExitStatus execute(const Request& request, const Catalog& catalog) {
   print(request.json ? as_json(request.load, contenders)
                      : as_table(request.load, scenario, contenders));
   return ExitStatus::kDone;
-}
-
-Seconds time_within(std::string_view option, std::string_view text, Seconds least, Seconds most) {
-  const std::optional<Seconds> time = parse_time(text);
-  if (!time || *time < least || *time > most)
-    refuse(option, text, exact_text(least) + " to " + exact_text(most));
-  return *time;
 }
 
 Options options_for(Request& request, const Catalog& catalog) {

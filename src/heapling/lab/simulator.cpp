@@ -1,9 +1,8 @@
 #include "heapling/lab/simulator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 
 #include "heapling/heuristics/ladder.h"
@@ -32,13 +31,9 @@ class LoadCursor {
       next_ = 1;
       lap_start_ += load_.period();
     }
-    const LoadPoint& last = load_.points[next_ - 1];
-    const LoadPoint& next = load_.points[next_];
-    const double slope = next.time > last.time
-                             ? (next.rate.value - last.rate.value) / (next.time - last.time).count()
-                             : 0;
-    const double rate = last.rate.value + slope * (now - lap_start_ - last.time).count();
-    return {{{std::max(0.0, rate)}, slope}, lap_start_ + next.time};
+    const Segment segment{load_, next_};
+    const double rate = segment.rate + segment.slope * (now - lap_start_ - segment.start).count();
+    return {{{std::max(0.0, rate)}, segment.slope}, lap_start_ + load_.points[next_].time};
   }
 
  private:
@@ -46,14 +41,6 @@ class LoadCursor {
   std::size_t next_ = 1;
   Seconds lap_start_{};
 };
-
-// The inverse of Surge::consumption, in the form that also holds without acceleration.
-Seconds time_to_consume(const Surge& surge, Bytes size) {
-  const double rate = surge.rate.value;
-  const double final_rate =
-      std::sqrt(std::max(0.0, rate * rate + 2 * surge.acceleration * as_double(size)));
-  return size == Bytes{} ? Seconds{} : Seconds{2 * as_double(size) / (rate + final_rate)};
-}
 
 class Simulator {
  public:
@@ -113,7 +100,8 @@ class Simulator {
       const Bytes demand = surge.consumption(end - now_);
       now_ = wanted_ + demand <= goal
                  ? end
-                 : std::min(end, now_ + time_to_consume(surge, goal - wanted_));
+                 : std::min(end, now_ + time_to_reach(as_double(goal - wanted_), surge.rate.value,
+                                                      surge.acceleration));
       wanted_ = std::min(wanted_ + demand, goal);
     }
     const Bytes granted = tlab_ * std::min(wanted_.count / tlab_.count, possible);

@@ -41,9 +41,7 @@ class SitesOutput final : public Output, private RecordingSink {
 
 OutputKind sites_output() {
   return {"--sites", "each site's bytes as CSV: true, by the sampler, and by --throttle if given",
-          [](const std::filesystem::path& path, const Experiment& experiment) {
-            return std::make_unique<SitesOutput>(path, experiment);
-          }};
+          open_output<SitesOutput>};
 }
 
 }  // namespace heapling

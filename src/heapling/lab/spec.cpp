@@ -1,6 +1,7 @@
 #include "heapling/lab/spec.h"
 
 #include <algorithm>
+#include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -10,12 +11,7 @@ namespace {
 constexpr std::size_t kQuantiles = 1024;
 
 double normal_quantile(double probability) {
-  double z = 0;
-  for (int i = 0; i < 12; ++i) {  // Newton's method, which from the middle never overshoots
-    const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
-    z -= (std::erfc(-z / std::numbers::sqrt2) / 2 - probability) / density;
-  }
-  return z;
+  return std::numbers::sqrt2 * boost::math::erf_inv((2 * probability) - 1);
 }
 
 Bytes quantile(const Distribution& of, double probability) {

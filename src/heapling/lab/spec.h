@@ -62,6 +62,7 @@ struct PhaseSpec {
 
 struct GroupSpec {
   std::string name{};
+  int line = 0;  // of its heading
   unsigned threads = 1;
   std::uint64_t repeat = 1;
   Bytes request = 64_KiB;
@@ -70,6 +71,7 @@ struct GroupSpec {
 };
 
 struct Spec {
+  std::string path{};
   std::string summary{};
   std::uint64_t seed = 1;
   Settings settings{};
@@ -78,7 +80,9 @@ struct Spec {
 };
 
 // Throws std::invalid_argument: "a.toml:7: site.sise: there is no such key; did you mean 'size'?"
-Spec read_spec(const std::string& path, const std::string& text);
+// A change has a key such as "site.request.size.mean", or "group.server.2.rate" for a second phase.
+Spec read_spec(const std::string& path, const std::string& text,
+               const std::vector<VariedSetting>& changes = {});
 
 // The mutator that `text` describes, called `name`.
 Program spec_program(const std::string& name, const std::string& text);

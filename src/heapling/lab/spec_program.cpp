@@ -1,19 +1,18 @@
 // A spec as a Program: its threads follow their timetables, and account for what they did.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
-#include <limits>
 #include <mutex>
 #include <numeric>
 
+#include "heapling/lab/interrupt.h"
 #include "heapling/lab/spec_site.h"
 #include "heapling/lab/timetable.h"
 
 namespace heapling {
 namespace {
 
-constexpr std::uint64_t kNoBound = std::numeric_limits<std::uint64_t>::max();
 // Reading the clock costs more than a short computation, so they are run together up to this long.
 constexpr Seconds kComputeBatch{5e-6};
 // Picking a site costs more than a small object, so those of one size come several at a time.
@@ -30,6 +29,11 @@ std::vector<std::size_t> roster_of(const Spec& spec) {
     }
   }
   return roster;
+}
+
+// What a profile shows in place of the stack of this file's own functions.
+StackSource::Frames only_frame(StackFrame frame) {
+  return [frame = std::move(frame)](std::size_t /*depth*/) { return std::vector{frame}; };
 }
 
 // Picks a phase's sites so that their bytes, not their numbers, come out in the shares asked for.
@@ -126,6 +130,8 @@ SpecRun::SpecRun(const Spec& described, Heap& heap, const Work& asked)
   }
   if (std::ranges::none_of(spec.sites, &SiteSpec::shared)) return;
   const auto fill_shared_tables = [this](Mutator& m) {
+    const Abandonable until_filled{m};
+    const StackSource stack{m, only_frame({"set-up"})};
     Site::Thread thread{Dice{~work.seed}};
     for (std::size_t i = 0; i < plans.size(); ++i) {
       if (!spec.sites[i].shared) continue;
@@ -211,6 +217,7 @@ class SpecThread final : public Workload {
         run_{run},
         group_{run.spec.groups[run.roster[share.index % run.roster.size()]]},
         totals_{run.groups[run.roster[share.index % run.roster.size()]]},
+        stack_{m, only_frame({group_.name, run.spec.path, group_.line})},
         timetable_{group_.phases, run.work.until_stopped ? kNoBound : group_.repeat},
         thread_{Dice{share.seed}},
         sites_(run.plans.size()) {
@@ -286,6 +293,7 @@ class SpecThread final : public Workload {
   SpecRun& run_;
   const GroupSpec& group_;
   GroupRun& totals_;
+  StackSource stack_;
   Timetable timetable_;
   Site::Thread thread_;
   std::vector<std::unique_ptr<Site>> sites_;  // null for those that the group does not use
@@ -294,10 +302,9 @@ class SpecThread final : public Workload {
   Seconds computed_{};
 };
 
-}  // namespace
-
-Program spec_program(const std::string& name, const std::string& text) {
-  const auto spec = std::make_shared<const Spec>(read_spec(name, text));
+Program program_of(const std::string& name, const std::string& text,
+                   const std::vector<VariedSetting>& changes) {
+  const auto spec = std::make_shared<const Spec>(read_spec(name, text, changes));
   const std::vector<std::size_t> roster = roster_of(*spec);
   Program program{.name = name,
                   .summary = spec->summary,
@@ -322,7 +329,16 @@ Program spec_program(const std::string& name, const std::string& text) {
             },
             [run] { return run->account(); }};
   };
+  program.with_changes = [name, text](const auto& others) {
+    return program_of(name, text, others);
+  };
   return program;
+}
+
+}  // namespace
+
+Program spec_program(const std::string& name, const std::string& text) {
+  return program_of(name, text, {});
 }
 
 }  // namespace heapling

@@ -3,11 +3,11 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
+#include <map>
 #include <stdexcept>
 
-#include "heapling/lab/command.h"
+#include "heapling/lab/load_reader.h"
+#include "heapling/lab/refusal.h"
 #include "heapling/lab/spec.h"
 #include "heapling/report/table.h"
 #include "heapling/support/setting_table.h"
@@ -20,12 +20,9 @@ using Names = std::vector<std::string_view>;
 
 constexpr std::size_t kMostOfEach = 256;  // sites, groups, and a group's phases
 constexpr std::size_t kLongestName = 200;
-constexpr unsigned kMostThreads = 4096;
 constexpr Bytes kLargestObject = 1_GiB;
 constexpr Bytes kLongestLife = 1024_GiB;
 constexpr Bytes kMostBytes = 1024_GiB * 1024;
-constexpr Seconds kLongestTime = std::chrono::days{365};
-constexpr int kWaveSegments = 32;
 
 // A value of the file, with what is needed to point at it.
 struct Entry {
@@ -34,9 +31,11 @@ struct Entry {
   std::string key;  // "group.phase.rate"
 
   [[noreturn]] void fail(std::string_view complaint) const {
-    throw std::invalid_argument{fmt::format("{}:{}: {}{}{}", file,
-                                            std::max(1U, node.source().begin.line), key,
-                                            key.empty() ? "" : ": ", complaint)};
+    const auto line = node.source().begin.line;
+    const std::string place =
+        line == 0 && !key.empty() ? ", as changed" : fmt::format(":{}", std::max(1U, line));
+    throw std::invalid_argument{
+        fmt::format("{}{}: {}{}{}", file, place, key, key.empty() ? "" : ": ", complaint)};
   }
   [[noreturn]] void expected(std::string_view what) const {
     fail(fmt::format("it cannot be '{}': it takes {}", text(), what));
@@ -276,23 +275,13 @@ Load read_varying_load(Section& section, const PhaseSpec& phase, const std::stri
     const Seconds span =
         phase.time ? *phase.time : *phase.bytes / BytesPerSecond{(from.value + to.value) / 2};
     if (phase.kind == "ramp") return {{{{}, from}, {span, to}}};
-    return {{{{}, from}, {span / 2, from}, {span / 2, to}, {span, to}}};
+    return two_level_load(from, to, span, span / 2);
   }
   const Seconds period = section.need("period", what).time(Seconds{1e-3}, kLongestTime);
-  if (phase.kind == "burst") {
-    const Seconds rest = period - section.need("width", what).time(Seconds{1e-6}, period * 0.999);
-    return {{{{}, from}, {rest, from}, {rest, to}, {period, to}}};
-  }
-  Load wave;
-  for (int i = 0; i <= kWaveSegments; ++i) {
-    const double part = static_cast<double>(i) / kWaveSegments;
-    const double height = (1 - std::cos(2 * std::numbers::pi * part)) / 2;
-    wave.points.push_back({period * part, {std::lerp(from.value, to.value, height)}});
-  }
-  return wave;
+  if (phase.kind == "wave") return wave_load(from, to, period);
+  return two_level_load(from, to, period,
+                        section.need("width", what).time(Seconds{1e-6}, period * 0.999));
 }
-
-Load constant(BytesPerSecond rate) { return {{{{}, rate}, {Seconds{1}, rate}}}; }
 
 PhaseSpec read_phase(const Entry& entry, const Spec& spec, const std::vector<std::size_t>& sites) {
   Section section{entry,
@@ -304,7 +293,7 @@ PhaseSpec read_phase(const Entry& entry, const Spec& spec, const std::vector<std
   if (const auto time = section.find("time")) phase.time = time->time(Seconds{1e-6}, kLongestTime);
   if (phase.kind == "idle") {
     section.need("time", what);
-    phase.load = constant({});
+    phase.load = steady_load({});
     section.refuse_unused(what);
     return phase;
   }
@@ -321,7 +310,7 @@ PhaseSpec read_phase(const Entry& entry, const Spec& spec, const std::vector<std
   } else if (const auto rate = section.find("rate"); rate && lower_case(rate->text()) != "max") {
     if (rate->rate().value == 0)
       rate->expected("a rate above 0, or \"max\"; to rest, use \"idle\"");
-    phase.load = constant(rate->rate());
+    phase.load = steady_load(rate->rate());
   }
   section.refuse_unused(what);
   return phase;
@@ -329,7 +318,8 @@ PhaseSpec read_phase(const Entry& entry, const Spec& spec, const std::vector<std
 
 GroupSpec read_group(const Entry& entry, const Spec& spec) {
   Section section{entry, {"name", "threads", "sites", "repeat", "request", "compute", "phase"}};
-  GroupSpec group{.name = read_name(section, "a group", spec.groups)};
+  GroupSpec group{.name = read_name(section, "a group", spec.groups),
+                  .line = static_cast<int>(entry.node.source().begin.line)};
   unsigned left = kMostThreads;
   for (const GroupSpec& other : spec.groups) left -= other.threads;
   if (left == 0) entry.fail(fmt::format("a spec has at most {} threads", kMostThreads));
@@ -370,12 +360,64 @@ toml::table parse(const std::string& path, const std::string& text) {
   }
 }
 
-}  // namespace
+[[noreturn]] void refuse_key(std::string_view key, std::string_view cause) {
+  throw std::invalid_argument{fmt::format("cannot change '{}': {}", key, cause)};
+}
 
-Spec read_spec(const std::string& path, const std::string& text) {
-  const toml::table document = parse(path, text);
+// One table stands for a list of one.
+std::vector<toml::table*> tables_in(toml::node& node) {
+  if (node.is_table()) return {node.as_table()};
+  std::vector<toml::table*> tables;
+  for (toml::node& element : *node.as_array()) tables.push_back(element.as_table());
+  return tables;
+}
+
+// The site or group whose name `rest` begins with, which loses it. A name may hold dots itself.
+toml::table& take_named(toml::node& list, std::string_view& rest, std::string_view key) {
+  std::map<std::string, toml::table*> by_name;
+  for (toml::table* table : tables_in(list))
+    by_name[Entry{*table->get("name"), {}, {}}.text()] = table;
+  Names names;
+  for (auto each = by_name.rbegin(); each != by_name.rend(); ++each) {  // "a.b" before "a"
+    names.push_back(each->first);
+    if (!rest.starts_with(each->first + '.')) continue;
+    rest.remove_prefix(each->first.size() + 1);
+    return *each->second;
+  }
+  refuse_key(
+      key, "it takes a name and then a key; " + suggestion(rest.substr(0, rest.find('.')), names));
+}
+
+// `document` is a valid spec. The value goes in as text, to be checked with the rest.
+void change(toml::table& document, const std::string& key, const std::string& value) {
+  std::string_view rest = key;
+  const auto take_part = [&rest] {
+    const std::string_view part = rest.substr(0, rest.find('.'));
+    rest.remove_prefix(part.size() + 1);
+    return part;
+  };
+  const std::string_view kind = take_part();
+  if (kind != "site" && kind != "group")
+    refuse_key(key, "a spec's keys begin with site. or group.");
+  toml::table* table = &take_named(*document.get(kind), rest, key);
+  if (rest == "name" || rest == "phase") refuse_key(key, "edit the file for that");
+  if (rest.find('.') != std::string_view::npos && kind == "group") {
+    const std::vector<toml::table*> phases = tables_in(*table->get("phase"));
+    table =
+        phases[count_within(fmt::format("the phase in '{}'", key), take_part(), 1, phases.size()) -
+               1];
+  } else if (rest.find('.') != std::string_view::npos) {
+    const std::string_view part = take_part();
+    table = table->get_as<toml::table>(part);
+    if (table == nullptr)
+      refuse_key(key, fmt::format("the site's {} is not a distribution with keys", part));
+  }
+  table->insert_or_assign(rest, value);
+}
+
+Spec read_document(const std::string& path, const toml::table& document) {
   Section top{{document, path, ""}, {"summary", "seed", "heap", "site", "group"}};
-  Spec spec;
+  Spec spec{.path = path};
   if (const auto summary = top.find("summary")) spec.summary = summary->name();
   if (const auto seed = top.find("seed")) spec.seed = seed->count(0, ~std::uint64_t{0});
   if (const auto heap = top.find("heap")) spec.settings = read_settings(*heap);
@@ -387,6 +429,17 @@ Spec read_spec(const std::string& path, const std::string& text) {
     spec.groups.push_back(read_group(group, spec));
   }
   return spec;
+}
+
+}  // namespace
+
+Spec read_spec(const std::string& path, const std::string& text,
+               const std::vector<VariedSetting>& changes) {
+  toml::table document = parse(path, text);
+  Spec as_written = read_document(path, document);
+  if (changes.empty()) return as_written;
+  for (const auto& [key, value] : changes) change(document, key, value);
+  return read_document(path, document);
 }
 
 }  // namespace heapling

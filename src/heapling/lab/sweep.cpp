@@ -1,6 +1,7 @@
 #include "heapling/lab/sweep.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>
@@ -17,7 +18,7 @@ namespace {
 constexpr std::uint64_t kMostRuns = 10'000;
 constexpr std::string_view kInterval = "sample-interval";
 
-// Everything that can be varied, by its name without dashes.
+// Everything that can be varied but the program's keys, by its name without dashes.
 Options knobs_of(Cell& cell, const Catalog& catalog) {
   Options knobs;
   for (Option& option : experiment_options(cell.experiment, catalog)) {
@@ -39,8 +40,13 @@ Cell checked_cell(Cell cell, const Catalog& catalog) {
   try {
     const Options knobs = knobs_of(cell, catalog);
     for (const auto& [name, value] : cell.varied) {
-      std::ranges::find(knobs, name, &Option::name)->take(value);
+      if (is_program_key(name)) {
+        cell.experiment.set(name, value, catalog);
+      } else {
+        std::ranges::find(knobs, name, &Option::name)->take(value);
+      }
     }
+    cell.experiment.apply_changes();
     cell.experiment.resolved_settings();
     RecordingOptions::standard(cell.throttle);
   } catch (const std::invalid_argument& error) {
@@ -48,6 +54,20 @@ Cell checked_cell(Cell cell, const Catalog& catalog) {
     throw std::invalid_argument{fmt::format("with {}: {}", cell_name(cell.varied), error.what())};
   }
   return cell;
+}
+
+// As the knob spells it.
+std::string knob_named(std::string_view typed, const Catalog& catalog) {
+  std::string name = lower_case(typed);
+  std::ranges::replace(name, '_', '-');
+  name.erase(0, name.find_first_not_of('-'));
+  Cell any;
+  const Options knobs = knobs_of(any, catalog);
+  std::vector<std::string_view> names;
+  for (const Option& knob : knobs) names.push_back(knob.name);
+  if (std::ranges::count(names, name) != 0) return name;
+  throw std::invalid_argument{
+      fmt::format("--vary: there is no option or setting '{}'; {}", name, suggestion(name, names))};
 }
 
 // Overhead is measured against no sampling, which --exact rules out.
@@ -66,26 +86,14 @@ std::vector<Axis> with_baseline(std::vector<Axis> axes, const Settings& settings
 }  // namespace
 
 void Sweep::add_axis(std::string_view text, const Catalog& catalog) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string_view::npos) refuse("--vary", text, "NAME=A,B,C");
-  Axis axis{lower_case(trimmed(text.substr(0, equals)))};
-  std::ranges::replace(axis.name, '_', '-');
-  axis.name.erase(0, axis.name.find_first_not_of('-'));
-
-  Cell any;
-  const Options knobs = knobs_of(any, catalog);
-  std::vector<std::string_view> names;
-  for (const Option& knob : knobs) names.push_back(knob.name);
-  if (std::ranges::count(names, axis.name) == 0) {
-    throw std::invalid_argument{fmt::format("--vary: there is no option or setting '{}'; {}",
-                                            axis.name, suggestion(axis.name, names))};
-  }
+  const auto [typed, values] = split_assignment("--vary", text);
+  Axis axis{is_program_key(typed) ? typed : knob_named(trimmed(typed), catalog)};
   if (std::ranges::count(axes, axis.name, &Axis::name) != 0) {
     throw std::invalid_argument{
         fmt::format("--vary names {} twice: put all of its values in one list", axis.name)};
   }
 
-  std::istringstream list{std::string{text.substr(equals + 1)} + ','};
+  std::istringstream list{values + ','};
   for (std::string piece; std::getline(list, piece, ',');) {
     const std::string value =
         lower_case(trimmed(piece)) == "off" ? "off" : std::string{trimmed(piece)};

@@ -1,5 +1,5 @@
 // heapling sweep: every cell's repeats, then the table, the CSV file and the report.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <chrono>
@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "heapling/lab/interrupt.h"
+#include "heapling/lab/shell.h"
 #include "heapling/lab/sweep_runner.h"
 #include "heapling/report/output_file.h"
 #include "heapling/report/report_page.h"
@@ -93,7 +94,7 @@ std::vector<ResultFile> results_of(const std::vector<Run>& runs, const Sweep& sw
     ResultFile& result =
         results.emplace_back(run.died ? ResultFile{.ending = "died"} : read_result_file(run.path));
     result.notes.cell = {run.cell.varied, run.repeat, command};
-    if (runs.size() > kMostDetailedRuns) std::string{}.swap(result.detail);
+    if (runs.size() > 1) std::string{}.swap(result.detail);  // a sweep's page has no timelines
   }
   add_sampling_overhead(results);
   return results;
@@ -129,9 +130,8 @@ ExitStatus execute(const SweepRequest& request, const Catalog& catalog) {
     return ExitStatus::kDone;
   }
   if (request.cell) cells = {cells[count_within("--cell", *request.cell, 1, cells.size()) - 1]};
-  if (request.csv && request.report &&
-      request.csv->lexically_normal() == request.report->lexically_normal()) {
-    refuse("--csv", request.csv->string(), "another file than --report does");
+  if (request.csv && request.report) {
+    check_distinct({{"--csv", *request.csv}, {"--report", *request.report}});
   }
 
   const InterruptScope interrupts;
@@ -176,7 +176,8 @@ Command sweep_command(const Catalog& catalog) {
   auto request = std::make_shared<SweepRequest>();
   Sweep& sweep = request->sweep;
   Options options{
-      {"Sweep", "--vary", "NAME=A,B,C", "a Work option, a setting or throttle; once for each",
+      {"Sweep", "--vary", "NAME=A,B,C",
+       "a Work option, throttle, or what --set takes; once for each",
        [&](const std::string& text) { sweep.add_axis(text, catalog); }},
       {"Sweep", "--repeat", "N", "runs of each cell, which differ in the samplers' seed (3)",
        [&](const std::string& text) { sweep.repeats = count_within("--repeat", text, 1, 1000); }},

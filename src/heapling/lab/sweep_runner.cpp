@@ -1,6 +1,7 @@
 #include "heapling/lab/sweep_runner.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,6 +11,7 @@
 
 #include "heapling/lab/child.h"
 #include "heapling/lab/interrupt.h"
+#include "heapling/lab/shell.h"
 #include "heapling/report/output_file.h"
 #include "heapling/report/sweep_table.h"
 #include "heapling/support/text.h"
@@ -104,7 +106,6 @@ std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) c
   }
 
   ResultFile run = read_result_file(result.path);
-  run.name = cell_name(cell.varied);
   run.notes.cell = {cell.varied, repeat, shell_command(sweep_.arguments())};
   if (run.ending == "done" && !sweep_.timing_only &&
       experiment.resolved_settings().sample_interval) {

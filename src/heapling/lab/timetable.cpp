@@ -1,64 +1,13 @@
 #include "heapling/lab/timetable.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace heapling {
 namespace {
 
 constexpr Seconds kNever = Seconds::max();
 
-// The straight piece of a load that ends at its `i`th point.
-struct Segment {
-  Segment(const Load& load, std::size_t i)
-      : start{load.points[i - 1].time},
-        length{(load.points[i].time - start).count()},
-        rate{load.points[i - 1].rate.value},
-        slope{length == 0 ? 0 : (load.points[i].rate.value - rate) / length} {}
-
-  double area(double span) const { return span * (rate + (slope * span / 2)); }
-  // The inverse of area(), in the form of the quadratic's root that holds for no slope too.
-  double span(double area) const {
-    const double sum = rate + std::sqrt(std::max(0.0, (rate * rate) + (2 * slope * area)));
-    return sum == 0 ? 0 : 2 * area / sum;
-  }
-
-  Seconds start;
-  double length;
-  double rate;
-  double slope;
-};
-
-double area_within_period(const Load& load, Seconds span) {
-  double area = 0;
-  for (std::size_t i = 1; i < load.points.size(); ++i) {
-    const Segment segment{load, i};
-    area += segment.area(std::clamp((span - segment.start).count(), 0.0, segment.length));
-  }
-  return area;
-}
-
 }  // namespace
-
-double bytes_asked(const Load& load, Seconds span) {
-  const double periods = std::floor(span / load.period());
-  return (periods * area_within_period(load, load.period())) +
-         area_within_period(load, span - (periods * load.period()));
-}
-
-Seconds time_to_ask(const Load& load, double bytes) {
-  const double each = area_within_period(load, load.period());
-  if (each == 0) return kNever;
-  const double periods = std::floor(bytes / each);
-  double left = bytes - (periods * each);
-  for (std::size_t i = 1; i < load.points.size(); ++i) {
-    const Segment segment{load, i};
-    const double area = segment.area(segment.length);
-    if (left < area) return (periods * load.period()) + segment.start + Seconds{segment.span(left)};
-    left -= area;
-  }
-  return (periods + 1) * load.period();
-}
 
 PhaseTotals& PhaseTotals::operator+=(const PhaseTotals& more) {
   rounds += more.rounds;

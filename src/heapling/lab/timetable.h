@@ -14,10 +14,6 @@
 
 namespace heapling {
 
-// What a load asks for in its first `span`, and when it has asked for `bytes`, which may be never.
-double bytes_asked(const Load& load, Seconds span);
-Seconds time_to_ask(const Load& load, double bytes);
-
 // Summed over a phase's rounds.
 struct PhaseTotals {
   std::uint64_t rounds = 0;

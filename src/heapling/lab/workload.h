@@ -16,6 +16,7 @@
 //   heapling::program<Lists>({.name = "lists", .summary = "short lists", .size = 64})
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -33,6 +34,10 @@ namespace heapling {
 
 class Heap;
 class Mutator;
+
+constexpr unsigned kMostThreads = 4096;
+constexpr Seconds kLongestTime = std::chrono::days{365};
+constexpr std::uint64_t kNoBound = ~std::uint64_t{0};
 
 // What is asked of a run as a whole.
 struct Work {
@@ -115,6 +120,9 @@ struct Program {
   std::uint64_t seed = 1;
   Settings settings{};
   std::function<std::string(unsigned index)> thread_name{};
+  // If it is described by keys: the same program with other values for some. Throws
+  // std::invalid_argument.
+  std::function<Program(const std::vector<VariedSetting>&)> with_changes{};
 };
 
 // A script does not compile.

@@ -1,6 +1,6 @@
 #include "heapling/report/gc_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <string>

@@ -1,4 +1,4 @@
-// numbering.h: gives each distinct value a number, as the tables of a binary format need.
+// numbering.h: gives each distinct value a number, as the tables of a compact format need.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "heapling/report/output_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -15,6 +15,23 @@ namespace fs = std::filesystem;
 
 bool is_standard_stream(const fs::path& path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
+void check_distinct(const std::map<std::string, fs::path>& outputs) {
+  std::map<fs::path, std::string> taken;
+  for (const auto& [option, path] : outputs) {
+    if (path == "/dev/null") continue;
+    std::error_code found_on_opening;
+    fs::path place = path == "-" ? "/dev/stdout" : path;
+    if (!is_standard_stream(path)) {
+      place = fs::weakly_canonical(fs::absolute(path, found_on_opening), found_on_opening);
+    }
+    const auto [other, is_first] = taken.emplace(place, option);
+    if (is_first || found_on_opening) continue;
+    throw std::invalid_argument{
+        fmt::format("{} and {} would both write to '{}': give each a file of its own",
+                    other->second, option, path.string())};
+  }
 }
 
 OutputFile::OutputFile(fs::path path) : path_{std::move(path)} {

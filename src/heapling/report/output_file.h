@@ -8,7 +8,9 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <stdexcept>
+#include <string>
 
 namespace heapling {
 
@@ -20,6 +22,9 @@ class OutputError : public std::runtime_error {
 
 // "-", /dev/stdout or /dev/stderr.
 bool is_standard_stream(const std::filesystem::path& path);
+
+// Throws std::invalid_argument if two options, which are the keys, name one file.
+void check_distinct(const std::map<std::string, std::filesystem::path>& outputs);
 
 class OutputFile {
  public:

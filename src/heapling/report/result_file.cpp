@@ -1,13 +1,11 @@
 #include "heapling/report/result_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cerrno>
-#include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 
+#include "heapling/report/input_file.h"
 #include "heapling/report/result_json.h"
 
 namespace heapling {
@@ -86,64 +84,21 @@ void take_summary(ResultFile& file, const Json& summary) {
   file.summary = text_of(summary);
 }
 
-[[noreturn]] void refuse(const fs::path& path, std::string_view cause) {
-  throw std::invalid_argument{fmt::format("cannot read '{}': {}", path.string(), cause)};
-}
-
 Json parse(const fs::path& path) {
-  std::error_code error;
-  const Bytes size{fs::file_size(path, error)};
-  if (error) refuse(path, error.message());
-  if (size > kLargestFile) refuse(path, "it is over 64 MiB, which no result file is");
-  std::ifstream stream{path};
-  if (!stream) refuse(path, std::generic_category().message(errno));
-  Json json = Json::parse(stream, nullptr, false);
+  Json json = Json::parse(read_file(path, kLargestFile), nullptr, false);
   if (json.is_discarded()) {
-    refuse(path, "it is cut short, or is not JSON in UTF-8. `run --result FILE` writes a result");
+    refuse_file(path,
+                "it is cut short, or is not JSON in UTF-8. `run --result FILE` writes a result");
   }
   if (!json.contains("format") || json.at("format") != kFormat) {
-    refuse(path, json.contains("workload")
-                     ? "it holds only what --json prints. Use `run --result FILE` for a report"
-                     : "it is not a result file. `run --result FILE` writes one");
+    refuse_file(path, json.contains("workload")
+                          ? "it holds only what --json prints. Use `run --result FILE` for a report"
+                          : "it is not a result file. `run --result FILE` writes one");
   }
   return json;
 }
 
 }  // namespace
-
-std::vector<Figure> standard_figures(const RunResult& result) {
-  std::vector<Figure> figures;
-  const auto count = [&](const char* name, const char* label, std::uint64_t value) {
-    figures.push_back({name, label, "", static_cast<double>(value)});
-  };
-  const auto time = [&](const char* name, const char* label, Seconds value) {
-    figures.push_back({name, label, "s", value.count()});
-  };
-  const Statistics& statistics = result.statistics;
-  const TlabStatistics& tlab = statistics.total.tlab;
-  if (result.elapsed > Seconds{}) {
-    const double rate = static_cast<double>(result.latency.count()) / result.elapsed.count();
-    figures.push_back({"throughput", "Throughput", "/s", rate});
-    time("latency_p50", "Median latency", result.latency.quantile(0.5));
-    time("latency_p99", "99% latency", result.latency.quantile(0.99));
-    time("latency_max", "Longest request", result.latency.longest());
-  }
-  if (statistics.uptime > Seconds{}) {
-    const BytesPerSecond rate = statistics.total.allocated / statistics.uptime;
-    figures.push_back({"allocation_rate", "Allocation rate", "B/s", rate.value});
-  }
-  std::uint64_t cycles = 0;
-  for (const auto& [group, totals] : result.cycles.groups) cycles += totals.count;
-  count("cycles", "Cycles", cycles);
-  time("pause_max", "Longest pause", result.cycles.pauses.longest());
-  time("collector_time", "Collector's work", statistics.collecting);
-  time("stall_time", "Waiting for memory", statistics.total.stalled);
-  count("refills", "TLAB refills", tlab.refills);
-  figures.push_back({"waste_percent", "TLAB waste", "%", tlab.waste_percent()});
-  count("outside", "Allocations outside a TLAB", tlab.outside);
-  if (result.settings.sample_interval) count("samples", "Samples", result.sampled().samples);
-  return figures;
-}
 
 ResultFile result_file_of(const RunResult& result) {
   ResultFile file{.name = result.workload, .failure = result.failure, .notes = result.notes};
@@ -165,16 +120,17 @@ ResultFile read_result_file(const fs::path& path) {
   const Json json = parse(path);
   try {
     if (const Json& version = json.at("format_version"); version != kResultFileVersion) {
-      refuse(path, fmt::format("its format is version {}, and this program reads version {}. Use "
-                               "the program that wrote it, or repeat the run",
-                               text_of(version), kResultFileVersion));
+      refuse_file(path,
+                  fmt::format("its format is version {}, and this program reads version {}. Use "
+                              "the program that wrote it, or repeat the run",
+                              text_of(version), kResultFileVersion));
     }
     ResultFile file{.name = path.string(), .failure = json.at("failure"), .notes = notes_in(json)};
     take_summary(file, json.at("summary"));
     if (!json.at("detail").is_null()) file.detail = text_of(json.at("detail"));
     return file;
   } catch (const Json::exception& error) {
-    refuse(path, fmt::format("it is damaged ({}). Repeat the run", error.what()));
+    refuse_file(path, fmt::format("it is damaged ({}). Repeat the run", error.what()));
   }
 }
 

@@ -29,9 +29,6 @@ struct ResultFile {
   std::string detail{};   // JSON: the timeline and the profile; may be empty
 };
 
-// Throughput, latency, pauses, refills, waste and so on: those that apply to this run.
-std::vector<Figure> standard_figures(const RunResult& result);
-
 // Without its detail, which run_detail.h makes.
 ResultFile result_file_of(const RunResult& result);
 // One JSON object, on one line.

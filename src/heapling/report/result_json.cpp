@@ -1,6 +1,6 @@
 #include "heapling/report/result_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -56,4 +56,10 @@ struct RunResult {
   double sampling_error_percent() const;  // of the estimate against the true total
 };
 
+// Throughput, latency, pauses, refills, waste and so on: those that apply to this run.
+std::vector<Figure> standard_figures(const RunResult& result);
+
+// "Node in build (trees.cpp:12)". A function's name is cut off after `widest` letters.
+std::string site_name(const ProfileRow& site, std::size_t widest = std::string::npos);
+
 }  // namespace heapling

@@ -1,6 +1,6 @@
 #include "heapling/report/site_bytes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -14,11 +14,8 @@ namespace {
 
 constexpr std::array kColumns{&SiteBytes::truth, &SiteBytes::poisson, &SiteBytes::recorded};
 
-std::string site_name(const ProfileRow& site, bool type_alone) {
-  if (type_alone || site.frames.empty()) return csv_cell(site.type);
-  const StackFrame& frame = site.frames.front();
-  return csv_cell(fmt::format("{} in {} ({}:{})", site.type, frame.function,
-                              frame.file.substr(frame.file.rfind('/') + 1), frame.line));
+std::string key_of(const ProfileRow& site, bool type_alone) {
+  return csv_cell(type_alone ? site.type : site_name(site));
 }
 
 double sum_of(const BytesBySite& sites) {
@@ -34,12 +31,12 @@ SiteBytes site_bytes_of(const RunResult& result, const Profile& recorded) {
   const bool counts_itself = !result.counted.empty();
   for (const auto& [type, bytes] : result.counted) sites.truth[csv_cell(type)] = as_double(bytes);
   for (const ProfileRow& site : result.profile.by_site()) {
-    const std::string name = site_name(site, counts_itself);
+    const std::string name = key_of(site, counts_itself);
     sites.poisson[name] += site.allocated.bytes.value;
     if (result.profile.exact && !counts_itself) sites.truth[name] += as_double(site.exact_bytes);
   }
   for (const ProfileRow& site : recorded.by_site()) {
-    sites.recorded[site_name(site, counts_itself)] += site.allocated.bytes.value;
+    sites.recorded[key_of(site, counts_itself)] += site.allocated.bytes.value;
   }
   return sites;
 }

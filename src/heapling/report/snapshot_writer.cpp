@@ -1,6 +1,6 @@
 #include "heapling/report/snapshot_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapling/report/json_text.h"
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "heapling/report/table.h"
 #include "heapling/support/setting_table.h"
@@ -16,6 +15,7 @@ using Lines = std::vector<std::string>;
 
 constexpr std::size_t kMostTypes = 10;
 constexpr std::size_t kMostSites = 5;
+constexpr std::size_t kWidestFunction = 40;
 
 // How much of `amount` there was to each second; 0 if no time passed.
 double per_second(double amount, Seconds span) {
@@ -46,9 +46,8 @@ Lines throughput(const RunResult& result) {
   const std::uint64_t requests = result.latency.count();
   if (requests == 0) return {"no request was timed"};
   const double rate = per_second(static_cast<double>(requests), result.elapsed);
-  return {fmt::format("{} a second ({} in {})",
-                      rate < 100 ? fmt::format("{:.3g}", rate) : grouped(std::llround(rate)),
-                      counted(requests, "request"), rounded_text(result.elapsed))};
+  return {fmt::format("{} a second ({} in {})", figure_text(rate, ""), counted(requests, "request"),
+                      rounded_text(result.elapsed))};
 }
 
 Lines latency(const RunResult& result) {
@@ -189,17 +188,6 @@ Lines samples(const RunResult& result) {
   return lines;
 }
 
-std::string site_text(const ProfileRow& site) {
-  constexpr std::size_t kWidest = 40;
-  if (site.frames.empty()) return site.type;
-  const StackFrame& frame = site.frames.front();
-  const std::string function =
-      frame.function.size() <= kWidest ? frame.function : frame.function.substr(0, kWidest) + "...";
-  if (frame.file.empty()) return fmt::format("{} in {}", site.type, function);
-  return fmt::format("{} in {} ({}:{})", site.type, function,
-                     frame.file.substr(frame.file.rfind('/') + 1), frame.line);
-}
-
 // The largest sites, by what they allocated or by what of that is live.
 Lines sites(const RunResult& result, Amount Tally::* amount) {
   std::vector<ProfileRow> largest = result.profile.by_site();
@@ -210,8 +198,8 @@ Lines sites(const RunResult& result, Amount Tally::* amount) {
       {"site", "samples", "estimated", "95% interval", with_truth ? "true" : ""}};
   for (const ProfileRow& site : largest) {
     if (rows.size() > kMostSites || (site.*amount).samples == 0) break;
-    rows.push_back(
-        estimate_row(site_text(site), site.*amount, with_truth ? site.exact_bytes : 0_B));
+    rows.push_back(estimate_row(site_name(site, kWidestFunction), site.*amount,
+                                with_truth ? site.exact_bytes : 0_B));
   }
   return rows.size() == 1 ? Lines{} : table_lines(rows, "<>>>>");
 }

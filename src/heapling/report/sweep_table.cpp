@@ -1,14 +1,17 @@
 #include "heapling/report/sweep_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <stdexcept>
 #include <utility>
 
 #include "heapling/report/table.h"
+#include "heapling/support/text.h"
 
 namespace heapling {
 namespace {
@@ -109,6 +112,20 @@ std::optional<double> throughput_of(const ResultFile& run) {
   return figure->value;
 }
 
+// Words, such as "off", come before any size, rate or time.
+double magnitude_of(std::string_view value) {
+  if (value.ends_with("/s")) value.remove_suffix(2);
+  if (const std::optional<Bytes> size = parse_size(value)) return as_double(*size);
+  return parse_time(value).value_or(Seconds{-1}).count();
+}
+
+auto place_of(const ResultFile& run) {
+  std::vector<std::pair<double, std::string_view>> values;
+  for (const auto& [name, value] : run.notes.cell->varied)
+    values.emplace_back(magnitude_of(value), value);
+  return std::pair{values, run.notes.cell->repeat};
+}
+
 }  // namespace
 
 std::string cell_name(const std::vector<VariedSetting>& varied) {
@@ -117,6 +134,20 @@ std::string cell_name(const std::vector<VariedSetting>& varied) {
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
   }
   return text;
+}
+
+void order_as_one_sweep(std::span<ResultFile> runs) {
+  std::ranges::sort(runs, {}, place_of);
+  const auto clash = std::ranges::adjacent_find(runs, [](const ResultFile& a, const ResultFile& b) {
+    return place_of(a) == place_of(b) ||
+           !std::ranges::equal(a.notes.cell->varied, b.notes.cell->varied, {}, &VariedSetting::name,
+                               &VariedSetting::name);
+  });
+  if (clash == runs.end()) return;
+  throw std::invalid_argument{fmt::format(
+      "'{}' and '{}' are from different sweeps, or from before and after a change. Name only one "
+      "sweep's files, or give each sweep its own --results folder",
+      clash->name, std::next(clash)->name)};
 }
 
 void add_sampling_overhead(std::span<ResultFile> runs) {

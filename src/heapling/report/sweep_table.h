@@ -14,6 +14,10 @@ namespace heapling {
 // "tlab-size=2k sample-interval=off"
 std::string cell_name(const std::vector<VariedSetting>& varied);
 
+// Puts runs that were gathered from files in order of their values. Throws std::invalid_argument
+// unless they are all of one sweep, since a mean over two would be of neither.
+void order_as_one_sweep(std::span<ResultFile> runs);
+
 // Gives each run that sampled the percentage by which its requests took longer than those of the
 // same repeat with sample-interval=off, if that is among `runs`.
 void add_sampling_overhead(std::span<ResultFile> runs);

@@ -1,6 +1,6 @@
 #include "heapling/report/trace_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

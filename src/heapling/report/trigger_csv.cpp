@@ -1,6 +1,6 @@
 #include "heapling/report/trigger_csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

@@ -1,6 +1,6 @@
 #include "heapling/report/trigger_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "heapling/support/text.h"
 
@@ -26,6 +26,7 @@ std::string running_out(const Decision& decision) {
 std::string reason(const Decision& decision) {
   const std::string amount = rounded_text(decision.amount);
   const std::string limit = rounded_text(decision.limit);
+  const char* below = amount == limit ? "just below" : "below";
   switch (decision.rule) {
     case Rule::kExplicit:
       return "the program asked for a collection";
@@ -42,11 +43,11 @@ std::string reason(const Decision& decision) {
     case Rule::kPending:
       return "an earlier trigger's cycle has not begun";
     case Rule::kMinimumFree:
-      return fmt::format("{} is available, below the minimum of {}", amount, limit);
+      return fmt::format("{} is available, {} the minimum of {}", amount, below, limit);
     case Rule::kLearning:
       return fmt::format(
-          "{} is available, below the {} that applies while timing the first cycles ({} so far)",
-          amount, limit, decision.learned);
+          "{} is available, {} the {} that applies while timing the first cycles ({} so far)",
+          amount, below, limit, decision.learned);
     case Rule::kAcceleration:
     case Rule::kMomentarySpike:
     case Rule::kAverageRate:

@@ -1,6 +1,6 @@
 #include "heapling/runtime/heap_walk.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

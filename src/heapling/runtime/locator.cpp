@@ -1,7 +1,7 @@
 #include "heapling/runtime/locator.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

@@ -59,6 +59,7 @@ core::SlowAllocation Mutator::allocate_slowly(Header header) {
                      state_.tlab.try_allocate(words, object)) {
     return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
   }
+  if (state_.before_slow_allocation != nullptr) state_.before_slow_allocation();
   core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, header)};
   PoissonSampler& sampler = state_.sampling.sampler;
   if (const Bytes position = state_.tlab.position(); position >= sampler.next_sample()) {

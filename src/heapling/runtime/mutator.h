@@ -57,6 +57,7 @@ struct MutatorCore : MutatorState {
   void restore_end();
 
   ThreadSampling sampling;
+  void (*before_slow_allocation)() = nullptr;  // may throw, as the allocation itself may
   // For the checked build.
   std::uint64_t stretch = 0;
   Object under_construction;

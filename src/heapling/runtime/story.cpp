@@ -1,6 +1,6 @@
 #include "heapling/runtime/story.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 #include <set>

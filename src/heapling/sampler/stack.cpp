@@ -1,7 +1,7 @@
 #include "heapling/sampler/stack.h"
 
 #include <backtrace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/erase.hpp>

@@ -1,6 +1,6 @@
 #include "heapling/support/errors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace heapling {
 

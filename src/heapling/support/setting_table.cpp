@@ -1,6 +1,7 @@
 #include "heapling/support/setting_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

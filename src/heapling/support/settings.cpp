@@ -1,6 +1,6 @@
 #include "heapling/support/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
