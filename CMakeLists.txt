@@ -4,7 +4,8 @@ project(Heapling VERSION 0.1.0 LANGUAGES CXX
 
 option(HEAPLING_CHECKED "Catch stale references and undeclared fields, at a cost in speed" OFF)
 option(HEAPLING_PROGRAM "Build the heapling program" ${PROJECT_IS_TOP_LEVEL})
-option(HEAPLING_TESTS "Build the tests" ${HEAPLING_PROGRAM})
+include(CMakeDependentOption)
+cmake_dependent_option(HEAPLING_TESTS "Build the tests" ${HEAPLING_PROGRAM} PROJECT_IS_TOP_LEVEL OFF)
 option(HEAPLING_UNITY "Compile each folder of the core as one unit" ON)
 option(HEAPLING_WERROR "Treat warnings as errors" OFF)
 set(HEAPLING_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")

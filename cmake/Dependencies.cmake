@@ -6,14 +6,15 @@ find_package(mimalloc REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# libbacktrace comes with GCC, in a folder where Clang does not look for headers.
+# libbacktrace comes with the system's GCC, in a folder where other compilers do not look. Some
+# systems have it as a package of its own.
 if(NOT TARGET Heapling::backtrace)
-  find_program(HEAPLING_GCC NAMES g++ REQUIRED)
-  execute_process(COMMAND ${HEAPLING_GCC} -print-file-name=libbacktrace.a
-                  OUTPUT_VARIABLE heapling_backtrace OUTPUT_STRIP_TRAILING_WHITESPACE)
-  cmake_path(REPLACE_FILENAME heapling_backtrace include OUTPUT_VARIABLE heapling_gcc_headers)
-  add_library(Heapling::backtrace STATIC IMPORTED)
+  file(GLOB heapling_gcc_folders /usr/lib/gcc/${CMAKE_SYSTEM_PROCESSOR}-*/*)
+  find_library(HEAPLING_BACKTRACE_LIBRARY backtrace REQUIRED PATHS ${heapling_gcc_folders})
+  find_path(HEAPLING_BACKTRACE_HEADERS backtrace.h REQUIRED
+            PATHS ${heapling_gcc_folders} PATH_SUFFIXES include)
+  add_library(Heapling::backtrace UNKNOWN IMPORTED)
   set_target_properties(Heapling::backtrace PROPERTIES
-    IMPORTED_LOCATION ${heapling_backtrace}
-    INTERFACE_COMPILE_OPTIONS -idirafter${heapling_gcc_headers})
+    IMPORTED_LOCATION ${HEAPLING_BACKTRACE_LIBRARY}
+    INTERFACE_COMPILE_OPTIONS -idirafter${HEAPLING_BACKTRACE_HEADERS})
 endif()

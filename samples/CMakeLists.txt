@@ -19,6 +19,7 @@ heapling_configure(heapling_mutators)
 target_link_libraries(heapling_mutators PUBLIC heapling_lab)
 target_include_directories(heapling_mutators PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(heapling_mutators PROPERTIES EXPORT_NAME mutators)
+add_library(Heapling::mutators ALIAS heapling_mutators)
 install(TARGETS heapling_mutators EXPORT Heapling)
 install(FILES mutators/mutators.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heapling/samples)
 
@@ -44,7 +45,7 @@ endforeach()
 
 # Built elsewhere, by their own projects or by the benchmark. Named here so that the lint reads them.
 add_library(heapling_lint_only OBJECT EXCLUDE_FROM_ALL
-  quickstart/main.cpp custom_policy/main.cpp ../bench/workloads.cpp)
+  quickstart/main.cpp custom_mutator/main.cpp custom_policy/main.cpp ../bench/workloads.cpp)
 heapling_configure(heapling_lint_only)
 file(COPY mutators/mutators.h DESTINATION installed/heapling/samples)
 target_include_directories(heapling_lint_only PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/installed)

@@ -30,9 +30,15 @@ endfunction()
 
 if(NOT HEAPLING_SANITIZE)
   heapling_standalone_test(quickstart "^65535 nodes kept")
+  heapling_standalone_test(custom_mutator "^Checksum +0*1000$" run buffers --requests 1000)
   heapling_standalone_test(custom_policy "three-cycles [0-9]"
     run churn --requests 2000 --heap 16M --mode single --heuristics runway)
 endif()
+
+add_test(NAME "host: the manual's mutator is samples/custom_mutator"
+         COMMAND sh -c [[sed -n '/^```cpp/,/^```$/{/^```/!p}' docs/commands.md |
+                         diff --ignore-matching-lines=^// - samples/custom_mutator/main.cpp]]
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 get_directory_property(host_tests TESTS)
 set_tests_properties(${host_tests} PROPERTIES LABELS host TIMEOUT 300)
