@@ -26,6 +26,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
+find_path(HEAPLING_PROTOZERO_HEADERS protozero/pbf_writer.hpp REQUIRED)
 include(cmake/Folders.cmake)
 include(cmake/Page.cmake)
 
@@ -44,6 +45,10 @@ target_compile_definitions(heapling_heap PUBLIC HEAPLING_BASE=${HEAPLING_BASE})
 heapling_embed_page(heapling_report)
 set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")
+
+# Last in the search, so that a compiler with system headers of its own keeps to those.
+set_source_files_properties(src/heapling/report/pprof_writer.cpp PROPERTIES
+  COMPILE_OPTIONS -idirafter${HEAPLING_PROTOZERO_HEADERS})
 
 # gdb calls a function only if it knows its parameters, which line tables do not tell.
 set_source_files_properties(src/heapling/runtime/debugger.cpp PROPERTIES
