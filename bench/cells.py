@@ -24,11 +24,13 @@ WORKLOADS = {
     "splay": Workload(60_000, 30_000, 70e6),
     "trie": Workload(1_000_000, 30_000, 21e6),
     "queue": Workload(100_000, 30_000, 28e6),
+    "lru": Workload(80_000, 30_000, 84e6),
+    "graph": Workload(500_000, 30_000, 64e6),
 }
 
 GROUPS = {
     "throughput": ["tenure", "churn", "trees", "cache", "splay"],
-    "untuned": ["trie", "queue"],  # written after the tuning, and ported only to Java
+    "untuned": ["trie", "queue", "lru", "graph"],  # ported only to Java
     "latency": ["cache@4000", "splay@4000", "tenure:1@2000"],
 }
 

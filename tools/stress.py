@@ -39,6 +39,8 @@ WORKLOADS = {
     "splay": (400, 440),
     "trie": (4000, 400),
     "queue": (1000, 300),
+    "lru": (500, 540),
+    "graph": (3000, 420),
 }
 HANG_SECONDS = 300
 

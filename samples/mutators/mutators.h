@@ -14,14 +14,16 @@ heapling::Program cache();
 heapling::Program splay();
 heapling::Program trie();
 heapling::Program queue();
+heapling::Program lru();
+heapling::Program graph();
 heapling::Program shuffle();
 heapling::Program spike();
 // Those of samples/specs, by the names of their files.
 std::vector<heapling::Program> specs();
 
 inline std::vector<heapling::Program> all() {
-  std::vector<heapling::Program> programs{tenure(), churn(), trees(),   cache(), splay(),
-                                          trie(),   queue(), shuffle(), spike()};
+  std::vector<heapling::Program> programs{tenure(), churn(), trees(), cache(),   splay(), trie(),
+                                          queue(),  lru(),   graph(), shuffle(), spike()};
   for (heapling::Program& spec : specs()) programs.push_back(std::move(spec));
   return programs;
 }
