@@ -120,6 +120,32 @@ TEST_CASE("a batch of tracing ends after one large copy") {
   });
 }
 
+TEST_CASE("the mark stack grows with the objects of a graph, and not with its edges") {
+  constexpr std::size_t kObjects = 2000;
+  Heap heap{verified()};
+  heap.run([&](Mutator& m) {
+    Stepper steps{m};
+    Root all{m, m.make_array<Field<Any>>(kObjects)};
+    for (std::size_t i = 0; i < kObjects; ++i) all[i] = m.make_array<Field<Any>>(40);
+    for (std::size_t i = 0; i < kObjects * 40; ++i) {
+      all[i / 40].as<RefArray<Any>>()[i % 40] = all[i * 1237 % (kObjects - 1)];
+    }
+    all = all[0].as<RefArray<Any>>();
+    steps.start(CycleKind::kMajor);
+    steps.run_through(Phase::kInitMark);
+
+    core::Tracer tracer;
+    core::Marker::shade(all.object(), tracer);
+    std::size_t deepest = 0;
+    for (; !tracer.marking.empty(); heap.collector().marker.trace(tracer)) {
+      deepest = std::max(deepest, tracer.marking.size());
+    }
+    CHECK(deepest > 100);
+    CHECK(deepest <= kObjects);
+    steps.finish();
+  });
+}
+
 TEST_CASE("the sparse type is the commonest linked one whose objects lie far apart") {
   const TypeCount dense{.type = 1, .objects = 500, .size = 16_B};
   const TypeCount sparser{.type = 2, .objects = 8, .size = 24_B};

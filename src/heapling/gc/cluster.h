@@ -26,11 +26,12 @@ class Cluster {
 
   // Returns whether it is a new member.
   bool add(Object object) {
-    std::uint64_t& block = members_[object.offset % kWords / MarkBitmap::kBlockWords];
+    std::uint64_t& block = block_of(object);
     if ((block & MarkBitmap::bit(object.offset)) != 0) return false;
     block |= MarkBitmap::bit(object.offset);
     return true;
   }
+  void remove(Object object) { block_of(object) &= ~MarkBitmap::bit(object.offset); }
 
   // Calls visit(offset, bits) for each block of the bitmap that has members.
   template <class Visitor>
@@ -42,6 +43,10 @@ class Cluster {
   }
 
  private:
+  std::uint64_t& block_of(Object object) {
+    return members_[object.offset % kWords / MarkBitmap::kBlockWords];
+  }
+
   Offset page_;
   std::array<std::uint64_t, kWords / MarkBitmap::kBlockWords> members_{};
 };

@@ -54,39 +54,55 @@ void Marker::filter(Packet& log) const {
   log.erase(end, log.end());
 }
 
+// Marked first, or in a well-connected graph the stack would grow with the edges.
+[[gnu::always_inline]] inline void Marker::mark_and_push(Object object, Tracer& tracer) {
+  if ((object.state() & state::kSnapshot) != 0 && bitmap_.mark(object)) {
+    tracer.marking.push_back(Work::grey(object));
+  }
+}
+
 void Marker::trace(Tracer& tracer) {
   LiveTally tally;
   std::ptrdiff_t budget = 4 * kBatchSize;
+  const auto prefetch_mark = [&](auto slot) {
+    if (const Object target = slot.target()) bitmap_.prefetch(target);
+  };
   const auto start = [&](Work work) {
+    const Object object = work.object();
     if (work.kind() == Work::Kind::kElements) {
       visit_chunk(work, tracer.marking, [&](auto slot) { shade(slot.target(), tracer); });
       budget -= kChunkSize / 4;
       scheduler_.step();
       return false;
     }
-    __builtin_prefetch(work.object().address());
-    bitmap_.prefetch(work.object());
+    __builtin_prefetch(object.address());
+    bitmap_.prefetch(object);
     return true;
   };
   const auto look = [&](Work work) {
-    if (!bitmap_.is_marked(work.object())) prefetch_neighbours(work.object(), 2 * kLineWords);
+    const Object object = work.object();
+    if (object.header().shape() == Shape::kPlain || has_many_slots(object.header())) return;
+    if (!work.is_grey() && bitmap_.is_marked(object)) return;
+    prefetch_neighbours(object, 2 * kLineWords);
+    for_each_slot(object, prefetch_mark);
   };
   const auto finish = [&](Work work) {
     const Object object = work.object();
-    if (bitmap_.is_marked(object)) return;
+    if (!work.is_grey() && !bitmap_.mark(object)) return;
     const Header header = object.header();
     Region& region = regions_.of(object.offset);
     if (header.shape() != Shape::kPlain) {
       tally.add(region, mark_cluster(object, tracer, budget));
     } else {
       observe(object, header);
-      if (bitmap_.mark(object)) tally.add(region, header.words());
+      tally.add(region, header.words());
     }
   };
   trace_in_stages(tracer.marking, budget, start, look, finish);
 }
 
-// Returns how much it marked. Two threads may scan one object, but only one sets its bit.
+// `first` is marked already. Returns its size and that of the others which this call marked: two
+// threads may scan one object, but only one sets its bit.
 [[gnu::noinline]] Words Marker::mark_cluster(Object first, Tracer& tracer, std::ptrdiff_t& budget) {
   Cluster cluster{first};
   std::array<Offset, Cluster::kWords> grey;
@@ -101,7 +117,9 @@ void Marker::trace(Tracer& tracer) {
     scan(object, header, tracer.marking, [&](auto slot) __attribute__((always_inline)) {
       const Object target = slot.target();
       if (!cluster.could_hold(target)) {
-        if (target) shade(target, tracer);
+        if (!target) return;
+        --budget;
+        mark_and_push(target, tracer);
       } else if (!bitmap_.is_marked(target) && cluster.add(target)) {
         grey[depth++] = target.offset;
       }
@@ -110,7 +128,8 @@ void Marker::trace(Tracer& tracer) {
   }
   budget -= static_cast<std::ptrdiff_t>(count);
 
-  if (count == 1) return bitmap_.mark(first) ? words : 0;
+  if (count == 1) return words;
+  cluster.remove(first);
   cluster.for_each_block([&](Offset block, std::uint64_t members) {
     for (std::uint64_t lost = bitmap_.mark(block, members); lost != 0; lost &= lost - 1) {
       words -= Object{block + std::countr_zero(lost)}.header().words();

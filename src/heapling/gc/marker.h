@@ -25,7 +25,7 @@ class Marker {
 
   // In a pause, with every region old: puts them all in the snapshot.
   void start();
-  // Makes an object grey: it will be marked and scanned, if it is in the snapshot.
+  // Logs an object: it will be marked and scanned, if it is in the snapshot.
   static void shade(Object object, Tracer& tracer) {
     if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
   }
@@ -48,6 +48,7 @@ class Marker {
 
  private:
   Words mark_cluster(Object first, Tracer& tracer, std::ptrdiff_t& budget);
+  void mark_and_push(Object object, Tracer& tracer);
   void observe(Object object, Header header);
 
   Regions& regions_;

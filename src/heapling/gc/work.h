@@ -31,11 +31,14 @@ class Work {
             Slot<Bits>::kTagged ? Kind::kTaggedSlot : Kind::kReferenceSlot};
   }
   static Work of(Object object) { return {std::uint64_t{object.offset} << 32U, Kind::kObject}; }
+  // An object that the marker has marked, and has yet to scan.
+  static Work grey(Object object) { return {of(object).bits_ | 4U, Kind::kObject}; }
   static Work elements(Object array, std::size_t from) {
     return {std::uint64_t{array.offset} << 32U | from << 2U, Kind::kElements};
   }
 
   Kind kind() const { return static_cast<Kind>(bits_ & 3U); }
+  bool is_grey() const { return kind() == Kind::kObject && index() != 0; }
   bool is_slot() const { return kind() <= Kind::kTaggedSlot; }
   template <class Bits>
   Slot<Bits> slot() const {
