@@ -15,6 +15,8 @@ constexpr std::uint32_t kRequest = 64 * 1024;
 // Of `kSize` bytes, with its header.
 template <std::size_t kSize>
 struct Padded {
+  explicit Padded(std::uint32_t stamp) : data{stamp} {}
+
   Field<Any> next;
   std::array<std::uint32_t, (kSize - 12) / 4> data;
   static constexpr auto fields = heapling::fields(&Padded::next);
@@ -22,7 +24,7 @@ struct Padded {
 
 template <std::size_t kSize>
 Ref<Any> padded(Mutator& m, std::uint32_t stamp) {
-  return m.make<Padded<kSize>>(Ref<Any>{}, decltype(Padded<kSize>::data){stamp});
+  return m.make<Padded<kSize>>(stamp);
 }
 
 Ref<Pair> tree(Mutator& m, unsigned depth) {

@@ -8,8 +8,10 @@ namespace {
 
 constexpr std::uint64_t kMostCells = 4096;
 constexpr std::size_t kMostThreads = 32;
-// Of a region to a survey's interval. Looking at one takes under a three-hundredth of this.
-constexpr Seconds kIntervalPerRegion{4e-6};
+// Of a region to a survey's interval. Surveys then take about 0.5% of a core. Under a schedule
+// they take no time, and runs are short.
+constexpr Seconds kIntervalPerRegion{8e-6};
+constexpr Seconds kVirtualIntervalPerRegion{2e-6};
 
 using Cell = std::array<char, 4>;
 
@@ -57,14 +59,16 @@ Timeline::Timeline(const Settings& resolved)
     : regions{resolved.max_size.count / resolved.region_size.count},
       stride{(regions + kMostCells - 1) / kMostCells},
       timed_frames{most_frames(regions / stride)},
-      phase_frames{most_frames(regions / stride)} {}
+      phase_frames{most_frames(regions / stride)},
+      shortest_interval_{(resolved.schedule ? kVirtualIntervalPerRegion : kIntervalPerRegion) *
+                         regions} {}
 
 void Timeline::on(const Event& event) {
   std::visit([this](const auto& each) { this->put(each); }, event);
 }
 
 Seconds Timeline::survey_interval() const {
-  return std::max(kIntervalPerRegion * regions, timed_frames.slot() / 2);
+  return std::max(shortest_interval_, timed_frames.slot() / 2);
 }
 
 void Timeline::add_level(Seconds time, const HeapUsage& usage) {

@@ -70,6 +70,8 @@ struct Timeline final : Listener {
   void put(const RegionsSurveyed& survey);
   void put(const auto& /*other*/) {}
   void add_level(Seconds time, const HeapUsage& usage);
+
+  Seconds shortest_interval_;
 };
 
 }  // namespace heapling
