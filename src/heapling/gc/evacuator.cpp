@@ -120,6 +120,7 @@ Object Evacuator::forward(Object object, Tracer& tracer, std::size_t most) {
   if (won) {
     regions_.of(object.offset).kept_objects.store(true, kRelaxed);
     push_slots(object, tracer.evacuating);
+    if (history_ != nullptr) history_->kept(object);
   }
   return winner;
 }

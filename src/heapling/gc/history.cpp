@@ -25,6 +25,8 @@ void History::moved(Object from, Object to) {
   add({.kind = Entry::Kind::kMoved, .object = from, .other = to, .words = to.words()});
 }
 
+void History::kept(Object object) { add({.kind = Entry::Kind::kKept, .object = object}); }
+
 void History::phase_began(Phase phase, const CycleEnded& cycle) {
   add({.kind = Entry::Kind::kPhase,
        .phase = phase,
@@ -41,6 +43,7 @@ void History::add(Entry entry) {
   entry.time = scheduler_.now();
   if (entries_.size() == kLength) entries_.pop_front();
   entries_.push_back(entry);
+  if (observer) observer(entry);
 }
 
 }  // namespace heapling::core

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -18,10 +19,10 @@ namespace heapling::core {
 class History {
  public:
   struct Entry {
-    enum class Kind : std::uint8_t { kRead, kWrite, kMarked, kMoved, kPhase };
+    enum class Kind : std::uint8_t { kRead, kWrite, kMarked, kMoved, kKept, kPhase };
 
     Kind kind = Kind::kRead;
-    Object object{};  // read, stored, marked or moved
+    Object object{};  // read, stored, marked, moved or kept in place
     Object other{};   // overwritten, or moved to
     Words words = 0;  // moved
     const void* slot = nullptr;
@@ -41,10 +42,14 @@ class History {
   void wrote(const void* slot, Object overwritten, Object stored);
   void marked(Object object);
   void moved(Object from, Object to);
+  void kept(Object object);
   void phase_began(Phase phase, const CycleEnded& cycle);
 
   const std::deque<Entry>& entries() const { return entries_; }
   const std::string& name_of(std::uint32_t thread) const { return names_.at(thread); }
+
+  // If set, it hears each entry as it happens. It may look at the heap, but must take no lock.
+  std::function<void(const Entry&)> observer;
 
  private:
   void add(Entry entry);

@@ -24,6 +24,8 @@ class Output {
   virtual void end(Heap& /*heap*/) {}
   // Once between those two, after the last request, while the shares still hold their data.
   virtual void inspect(Heap& /*heap*/) {}
+  // After end(), before any output commits.
+  virtual void add_notes(RunNotes& /*notes*/) {}
   virtual void commit(const RunResult& result) = 0;  // throws OutputError
 };
 
@@ -54,6 +56,10 @@ OutputKind trace_output();
 OutputKind heap_snapshot_output();
 // Not a file, but the terminal. Throws std::invalid_argument if there is none.
 std::unique_ptr<Output> watch_output(const Experiment& experiment);
+// Nor is this: it adds biographies to the result. It turns on what it needs in the experiment.
+// Throws std::invalid_argument for a subject that is not TYPE[:N], sample[:N] or eventful.
+std::unique_ptr<Output> follow_output(const std::vector<std::string>& subjects,
+                                      Experiment& experiment);
 // Those that choose what --jfr records.
 Options recording_options(Experiment& experiment);
 

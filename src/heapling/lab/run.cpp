@@ -124,6 +124,7 @@ RunResult run_experiment(const Experiment& experiment,
     result.types = result.profile.by_type();
     for (const auto& output : outputs) output->end(heap);
   }
+  for (const auto& output : outputs) output->add_notes(result.notes);
   return result;
 }
 

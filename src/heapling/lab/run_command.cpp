@@ -28,6 +28,7 @@ struct RunRequest {
   bool json = false;
   bool watch = false;
   bool quiet = false;
+  std::vector<std::string> follow;
   std::map<std::string, std::pair<OutputKind, fs::path>> files;  // by option
 };
 
@@ -75,10 +76,16 @@ void print_for_script(std::FILE* stream, std::string_view text, bool flush) {
 }
 
 void print_figures(const RunRequest& request, const RunResult& result) {
-  if (request.json) return print(result_json(result) + "\n");
-  if (request.quiet || !result.checksum) return;
-  if (!request.experiment.program.is_script) return print(summary_text(result));
-  std::cerr << summary_text(result);
+  if (request.json) print(result_json(result) + "\n");
+  std::string text = request.json || request.quiet || !result.checksum ? "" : summary_text(result);
+  for (const Biography& biography : result.notes.biographies) {
+    text += (text.empty() ? "" : "\n") + biography_text(biography);
+  }
+  if (request.json || request.experiment.program.is_script) {
+    std::cerr << text;
+  } else if (!text.empty()) {
+    print(text);
+  }
 }
 
 void explain_ending(const RunResult& result, bool in_own_words) {
@@ -106,6 +113,8 @@ ExitStatus execute(RunRequest& request) {
     if (is_standard_stream(file.second)) show_progress = false;
     if (file.second == "-" || file.second == "/dev/stdout") stream = stderr;
   }
+  std::vector<std::unique_ptr<Output>> outputs;
+  if (!request.follow.empty()) outputs.push_back(follow_output(request.follow, experiment));
   experiment.resolved_settings();
   check_files(request);
   if (experiment.recording && !request.files.contains("--jfr") &&
@@ -114,7 +123,6 @@ ExitStatus execute(RunRequest& request) {
   }
 
   const InterruptScope interrupts;
-  std::vector<std::unique_ptr<Output>> outputs;
   if (request.watch) outputs.push_back(watch_output(experiment));
   for (const auto& [option, file] : request.files) {
     outputs.push_back(file.first.open(file.second, experiment));
@@ -147,6 +155,9 @@ Command run_command(const Catalog& catalog) {
                      [request](const std::string&) { request->json = true; }});
   options.push_back({"Outputs", "--watch", "", "show the region map and key figures as it runs",
                      [request](const std::string&) { request->watch = true; }});
+  options.push_back({"Outputs", "--follow", "OBJECT",
+                     "tell one object's life, under a schedule: TYPE[:N], sample[:N] or eventful",
+                     [request](const std::string& text) { request->follow.push_back(text); }});
   options.push_back({"Outputs", "--quiet", "", "leave the summary out",
                      [request](const std::string&) { request->quiet = true; }});
   for (const OutputKind& kind : output_kinds()) {

@@ -213,6 +213,25 @@ std::string section(std::string_view title, const Lines& lines) {
 
 }  // namespace
 
+std::string site_text(const ProfileRow& site) {
+  constexpr std::size_t kWidest = 40;
+  if (site.frames.empty()) return site.type;
+  const StackFrame& frame = site.frames.front();
+  const std::string function =
+      frame.function.size() <= kWidest ? frame.function : frame.function.substr(0, kWidest) + "...";
+  if (frame.file.empty()) return fmt::format("{} in {}", site.type, function);
+  return fmt::format("{} in {} ({}:{})", site.type, function,
+                     frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+}
+
+std::string biography_text(const Biography& biography) {
+  std::string text = biography.title + "\n";
+  for (const Biography::Entry& entry : biography.entries) {
+    text += fmt::format("{:10.3f} ms  {}\n", 1e3 * entry.time.count(), entry.text);
+  }
+  return text;
+}
+
 std::string summary_text(const RunResult& result) {
   return heading(result) + section("Throughput", throughput(result)) +
          section("Latency", latency(result)) + section("Checksum", checksum(result)) +

@@ -10,5 +10,8 @@
 namespace heapling {
 
 std::string summary_text(const RunResult& result);
+std::string biography_text(const Biography& biography);
+// "Node in insert (splay.cpp:102)"
+std::string site_text(const ProfileRow& site);
 
 }  // namespace heapling

@@ -30,7 +30,8 @@ void MutatorCore::begin_checked_stretch() {
 }
 
 void MutatorCore::restore_end() {
-  const Bytes next_report = collector.settings.exact ? Bytes{} : sampling.sampler.next_sample();
+  const bool reports_all = collector.settings.exact || collector.settings.history;
+  const Bytes next_report = reports_all ? Bytes{} : sampling.sampler.next_sample();
   set_end(std::min(next_report, collector.assists.next_check(*this)));
 }
 

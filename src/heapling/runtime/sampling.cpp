@@ -68,6 +68,14 @@ void Sampling::detach(MutatorCore& thread) {
     describe(thread, allocation.object, frame, SiteTable::kSiteDepth, thread.sampling.scratch);
     thread.sampling.exact.count_exactly(thread.sampling.scratch);
   }
+  if (observer) {
+    const auto origin = [&] {
+      AllocationRecord record{.time = gc_.scheduler.now()};
+      describe(thread, allocation.object, frame, SiteTable::kSiteDepth, record);
+      return record;
+    };
+    observer(allocation, std::cref(origin));
+  }
   if (allocation.path != Allocation::Path::kSameTlab && recorder_.wants_candidates()) {
     offer(thread, allocation, frame);
   }

@@ -72,6 +72,9 @@ class Sampling {
   // Not for a running mutator. Starts or changes a recording, or without options stops it.
   void record(RecordingSink& sink, const std::optional<RecordingOptions>& options);
 
+  // For a heap with a history. It hears of each allocation, and may ask who made it and where.
+  std::function<void(const SlowAllocation&, const std::function<AllocationRecord()>&)> observer;
+
  private:
   struct Watched {
     std::uint32_t* handle;

@@ -111,10 +111,8 @@ class Storyteller {
     const Location place = locate(gc_, address);
     if (!gc_.regions.contains(address)) return place.description;
     if (!place.object) return "an object that has since gone";
-    std::string_view type = place.object->type;
-    if (type.find('<') == std::string_view::npos) type.remove_prefix(type.rfind(':') + 1);
-    return fmt::format("{}@{}{}", type, address_text(gc_, place.object->address),
-                       place.object->field);
+    return fmt::format("{}@{}{}", short_type_name(place.object->type),
+                       address_text(gc_, place.object->address), place.object->field);
   }
   std::string name(Object object) const { return object ? name(object.address()) : "null"; }
 
@@ -174,8 +172,13 @@ std::string whereabouts(Collector& gc, const Violation& violation) {
 
 }  // namespace
 
+std::string_view short_type_name(std::string_view type) {
+  const std::size_t last = type.rfind("::");
+  return last == type.npos || type.find('<') != type.npos ? type : type.substr(last + 2);
+}
+
 std::string tell_story(Collector& gc, const Violation& violation) {
-  const bool recorded = gc.history && violation.object;
+  const bool recorded = gc.settings.broken_barrier != Barrier::kNone && violation.object;
   return whereabouts(gc, violation) + (recorded ? Storyteller{gc, violation}.tell() : "");
 }
 

@@ -324,6 +324,8 @@ std::vector<Setting> make_table() {
           "run deterministically, in this interleaving and in virtual time", &S::schedule),
       row("break", "", one_of<Barrier>({"none", "satb", "load", "remembered"}),
           "remove a barrier, to see what it prevents", &S::broken_barrier),
+      row("history", "", yes_or_no(),
+          "record every allocation and access, under a schedule, as --follow does", &S::history),
       row("fail-copy-at", "", any_count(), "the Nth request for copy space fails; 0 for never",
           &S::faults, &Faults::fail_copy_at),
       row("fail-copy-every", "", any_count(), "every Nth request for copy space fails; 0 for never",

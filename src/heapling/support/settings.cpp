@@ -103,10 +103,8 @@ void check_broken_barrier(const Settings& settings) {
 Settings resolve(Settings settings) {
   check_ranges(settings);
   if (settings.heuristics == Heuristics::kPassive) settings.mode = Mode::kSingle;
-  if (settings.broken_barrier != Barrier::kNone) {
-    settings.verify = true;
-    settings.schedule = settings.schedule.value_or(1);
-  }
+  if (settings.broken_barrier != Barrier::kNone) settings.verify = true;
+  if (settings.records_history()) settings.schedule = settings.schedule.value_or(1);
   settings.tuning = resolved_tuning(settings);
   check_tuning(settings.tuning);
   resolve_sizes(settings);

@@ -62,11 +62,12 @@ struct Settings {
   bool verify = false;
   std::optional<std::uint64_t> schedule{};  // run deterministically, in this interleaving
   Barrier broken_barrier = Barrier::kNone;
+  bool history = false;  // record every allocation and access, for a biography; needs a schedule
   Tuning tuning{};
   Faults faults{};
 
   // Every read and write is recorded, so that a failure can be told as a story.
-  bool records_history() const { return broken_barrier != Barrier::kNone; }
+  bool records_history() const { return history || broken_barrier != Barrier::kNone; }
 };
 
 // Makes the automatic choices. Throws std::invalid_argument, naming the setting and its range.
