@@ -75,6 +75,7 @@ include(cmake/Package.cmake)
 
 if(HEAPLING_PROGRAM OR HEAPLING_TESTS)
   add_subdirectory(samples)
+  add_subdirectory(docs/lessons/exercises)
   add_executable(heapling_twins EXCLUDE_FROM_ALL bench/twins.cpp)
   heapling_configure(heapling_twins)
   target_link_libraries(heapling_twins PRIVATE Heapling::lab)

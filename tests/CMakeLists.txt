@@ -75,8 +75,12 @@ target_compile_definitions(test_lox PRIVATE
 
 add_subdirectory(host)
 
-# Under a sanitizer a schedule takes ten times as long, and real threads are what it is there for.
 find_package(Python3 3.9 REQUIRED)
+add_test(NAME "docs:references" COMMAND Python3::Interpreter
+  ${PROJECT_SOURCE_DIR}/tools/check_references.py $<TARGET_FILE:heapling>)
+set_tests_properties(docs:references PROPERTIES LABELS docs)
+
+# Under a sanitizer a schedule takes ten times as long, and real threads are what it is there for.
 set(stress Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/stress.py --program $<TARGET_FILE:heapling>)
 if(HEAPLING_SANITIZE OR HEAPLING_CHECKED)
   add_test(NAME "stress:schedules" COMMAND ${stress} --schedules 100 --minutes 0)

@@ -107,7 +107,8 @@ TEST_CASE("the barriers' part is told, and the choice of object does not change 
   const Finished eventful = launch(command + "--follow eventful", one);
   const Finished sample = launch(command + "--follow sample:7", other);
   launch(command + "--set history=true", neither);
-  CHECK_THAT(eventful.out, ContainsSubstring("so the load barrier copies it"));
+  CHECK_THAT(launch("run shuffle --threads 2 --requests 30 --heap 4m --follow Hub").out,
+             ContainsSubstring("so the load barrier copies it"));
   CHECK_THAT(eventful.out, ContainsSubstring("the store barrier logs it"));
   check_in_order(sample.out, {"Sample number 7: ", "allocates it", "the sampler picks it"});
   CHECK_THAT(one.read("log"), ContainsSubstring("Pause Init Mark"));

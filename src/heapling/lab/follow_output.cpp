@@ -1,5 +1,5 @@
 // --follow: picks the objects whose lives are told, and passes the heap's history on to them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

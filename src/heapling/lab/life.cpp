@@ -1,6 +1,6 @@
 #include "heapling/lab/life.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
