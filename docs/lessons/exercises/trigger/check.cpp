@@ -22,9 +22,9 @@ class Answer final : public Policy {
   }
 };
 
-Load load_of(std::string_view name, std::string_view peak) {
+Load load_of(std::string_view name, Bytes each_second) {
   const BuiltInLoad& load = *std::ranges::find(built_in_loads(), name, &BuiltInLoad::name);
-  return load.with_peak(parse_allocation_rate(peak));
+  return load.with_peak(each_second / Seconds{1});
 }
 
 void try_scenario(Verdict& verdict, const char* name, const Scenario& scenario) {
@@ -41,9 +41,9 @@ void try_scenario(Verdict& verdict, const char* name, const Scenario& scenario) 
 
 int main() {
   Verdict verdict;
-  try_scenario(verdict, "a crowded heap", {.load = load_of("steady", "200M"), .live = 170_MiB});
+  try_scenario(verdict, "a crowded heap", {.load = load_of("steady", 200_MiB), .live = 170_MiB});
   try_scenario(verdict, "slow cycles",
-               {.load = load_of("steady", "400M"), .cycle_time = Seconds{0.18}});
-  try_scenario(verdict, "a ramp", {.load = load_of("ramp", "5G")});
+               {.load = load_of("steady", 400_MiB), .cycle_time = Seconds{0.18}});
+  try_scenario(verdict, "a ramp", {.load = load_of("ramp", 5_GiB)});
   return verdict.announce();
 }
