@@ -74,7 +74,7 @@ TEST_CASE("the options of work apply to a program") {
   CHECK(run("print random();", "--seed 2").out != run("print random();", "--seed 3").out);
   CHECK(run("while (true) {}", "--duration 10ms").status == 0);
   CHECK(run("print 1;", "--requests 2").out == "1\n1\n");
-  CHECK(run("while (share() == 0) {} nope;", "--threads 2").status == 70);
+  CHECK(run("while (share() == 0) {} gc(); nope;", "--threads 2").status == 70);
   CHECK(run("while (share() == 0) {} nope;", "--fibers 2").status == 70);
 }
 
