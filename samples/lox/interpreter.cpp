@@ -133,131 +133,145 @@ template <class Operation>
   here = {caller.function, caller.at + 1, here.r - caller.at->a};
 }
 
+// It jumps by the addresses of labels, an extension of GCC and Clang. That takes a tenth to a
+// quarter less time than a switch.
+#pragma GCC diagnostic ignored "-Wpedantic"
+
 // In a section of its own, so that the locator can be told where it is.
 [[gnu::section("lox_interpreter"), gnu::noinline]] void Interpreter::execute() {
   Cursor here{frame_->function, frame_->at, stack_.begin()};
   const auto jump_if = [&here](const Instruction& in, bool outcome) {
     if (outcome == in.flag) here.next += in.c;
   };
+  // In the order of Op.
+  static const void* const kCode[] = {
+      &&on_move,          &&on_immediate,  &&on_string,        &&on_global,
+      &&on_define_global, &&on_set_global, &&on_captured,      &&on_new_cell,
+      &&on_read_cell,     &&on_write_cell, &&on_add,           &&on_subtract,
+      &&on_multiply,      &&on_divide,     &&on_add_immediate, &&on_subtract_immediate,
+      &&on_negate,        &&on_jump,       &&on_loop,          &&on_jump_truthy,
+      &&on_jump_equal,    &&on_jump_less,  &&on_jump_at_most,  &&on_get,
+      &&on_set,           &&on_super,      &&on_call,          &&on_send,
+      &&on_send_super,    &&on_return,     &&on_closure,       &&on_class,
+      &&on_print,         &&on_end};
+  static_assert(std::size(kCode) == static_cast<std::size_t>(Op::kEnd) + 1);
   for (;;) {
     const Instruction& in = *here.next++;
     Slot* const r = here.r;
-    switch (in.op) {
-      case Op::kMove:
-        r[in.a] = r[in.b];
-        break;
-      case Op::kImmediate:
-        r[in.a] = here.function->immediates[in.c];
-        break;
-      case Op::kString:
-        r[in.a] = here.function->references[in.c].get(m_);
-        break;
-      case Op::kGlobal:
-        r[in.a] = defined_global(here, in.c).get();
-        break;
-      case Op::kDefineGlobal:
-        globals_[in.c] = r[in.a].get();
-        break;
-      case Op::kSetGlobal:
-        defined_global(here, in.c) = r[in.a].get();
-        break;
-      case Op::kCaptured:
-        r[in.a] = as<ValueArray>(r[in.b])[closure::kFirstCapture + in.c].get();
-        break;
-      case Op::kNewCell:
-        publish(here);
-        r[in.a] = m_.make_as(context_.types.cell, r[in.a].get());
-        break;
-      case Op::kReadCell:
-        r[in.a] = as<Cell>(r[in.b])->value.get();
-        break;
-      case Op::kWriteCell:
-        as<Cell>(r[in.b])->value = r[in.a].get();
-        break;
-      case Op::kAdd:
-        r[in.a] = add(here, in, r[in.c]);
-        break;
-      case Op::kSubtract:
-        r[in.a] = Value::number(on_numbers(here, r[in.b], r[in.c], std::minus{}));
-        break;
-      case Op::kMultiply:
-        r[in.a] = Value::number(on_numbers(here, r[in.b], r[in.c], std::multiplies{}));
-        break;
-      case Op::kDivide:
-        r[in.a] = Value::number(on_numbers(here, r[in.b], r[in.c], std::divides{}));
-        break;
-      case Op::kAddImmediate:
-        r[in.a] = add(here, in, here.function->immediates[in.c]);
-        break;
-      case Op::kSubtractImmediate:
-        r[in.a] =
-            Value::number(on_numbers(here, r[in.b], here.function->immediates[in.c], std::minus{}));
-        break;
-      case Op::kNegate:
-        if (!is_number(r[in.b])) fail_at(here, "Operand must be a number.");
-        r[in.a] = Value::number(-r[in.b].get().as_number());
-        break;
-      case Op::kLoop:
-        count_down(here);
-        [[fallthrough]];
-      case Op::kJump:
-        here.next += in.c;
-        break;
-      case Op::kJumpTruthy:
-        jump_if(in, is_truthy(r[in.a]));
-        break;
-      case Op::kJumpEqual:
-        jump_if(in, context_.types.equal(r[in.a], r[in.b]));
-        break;
-      case Op::kJumpLess:
-        jump_if(in, on_numbers(here, r[in.a], r[in.b], std::less{}));
-        break;
-      case Op::kJumpAtMost:
-        jump_if(in, on_numbers(here, r[in.a], r[in.b], std::less_equal{}));
-        break;
-      case Op::kGet:
-        r[in.a] = get(here, in);
-        break;
-      case Op::kSet:
-        set(here, in);
-        break;
-      case Op::kSuper:
-        publish(here);
-        r[in.a] = bind(r[in.b], as<Class>(r[in.b + 1]), here.function->sites[in.c].name);
-        break;
-      case Op::kCall:
-        count_down(here);
-        call(here, in);
-        break;
-      case Op::kSend:
-        count_down(here);
-        send(here, in);
-        break;
-      case Op::kSendSuper:
-        count_down(here);
-        publish(here);
-        enter(here, in, find_method(as<Class>(r[in.live - 1]), here.function->sites[in.c].name));
-        break;
-      case Op::kReturn:
-        leave(here, r[in.a]);
-        break;
-      case Op::kClosure:
-        publish(here);
-        r[in.a] = make_closure(functions_[in.c], r + in.b);
-        break;
-      case Op::kClass:
-        publish(here);
-        r[in.a] = make_class(in, r);
-        break;
-      case Op::kPrint:
-        publish(here);
-        print_line(r[in.a]);
-        break;
-      case Op::kEnd:
-        return;
-      default:
-        __builtin_unreachable();
-    }
+    goto* kCode[static_cast<std::size_t>(in.op)];
+  on_move:
+    r[in.a] = r[in.b];
+    continue;
+  on_immediate:
+    r[in.a] = here.function->immediates[in.c];
+    continue;
+  on_string:
+    r[in.a] = here.function->references[in.c].get(m_);
+    continue;
+  on_global:
+    r[in.a] = defined_global(here, in.c).get();
+    continue;
+  on_define_global:
+    globals_[in.c] = r[in.a].get();
+    continue;
+  on_set_global:
+    defined_global(here, in.c) = r[in.a].get();
+    continue;
+  on_captured:
+    r[in.a] = as<ValueArray>(r[in.b])[closure::kFirstCapture + in.c].get();
+    continue;
+  on_new_cell:
+    publish(here);
+    r[in.a] = m_.make_as(context_.types.cell, r[in.a].get());
+    continue;
+  on_read_cell:
+    r[in.a] = as<Cell>(r[in.b])->value.get();
+    continue;
+  on_write_cell:
+    as<Cell>(r[in.b])->value = r[in.a].get();
+    continue;
+  on_add:
+    r[in.a] = add(here, in, r[in.c]);
+    continue;
+  on_subtract:
+    r[in.a] = Value::number(on_numbers(here, r[in.b], r[in.c], std::minus{}));
+    continue;
+  on_multiply:
+    r[in.a] = Value::number(on_numbers(here, r[in.b], r[in.c], std::multiplies{}));
+    continue;
+  on_divide:
+    r[in.a] = Value::number(on_numbers(here, r[in.b], r[in.c], std::divides{}));
+    continue;
+  on_add_immediate:
+    r[in.a] = add(here, in, here.function->immediates[in.c]);
+    continue;
+  on_subtract_immediate:
+    r[in.a] =
+        Value::number(on_numbers(here, r[in.b], here.function->immediates[in.c], std::minus{}));
+    continue;
+  on_negate:
+    if (!is_number(r[in.b])) fail_at(here, "Operand must be a number.");
+    r[in.a] = Value::number(-r[in.b].get().as_number());
+    continue;
+  on_loop:
+    count_down(here);
+    here.next += in.c;
+    continue;
+  on_jump:
+    here.next += in.c;
+    continue;
+  on_jump_truthy:
+    jump_if(in, is_truthy(r[in.a]));
+    continue;
+  on_jump_equal:
+    jump_if(in, context_.types.equal(r[in.a], r[in.b]));
+    continue;
+  on_jump_less:
+    jump_if(in, on_numbers(here, r[in.a], r[in.b], std::less{}));
+    continue;
+  on_jump_at_most:
+    jump_if(in, on_numbers(here, r[in.a], r[in.b], std::less_equal{}));
+    continue;
+  on_get:
+    r[in.a] = get(here, in);
+    continue;
+  on_set:
+    set(here, in);
+    continue;
+  on_super:
+    publish(here);
+    r[in.a] = bind(r[in.b], as<Class>(r[in.b + 1]), here.function->sites[in.c].name);
+    continue;
+  on_call:
+    count_down(here);
+    call(here, in);
+    continue;
+  on_send:
+    count_down(here);
+    send(here, in);
+    continue;
+  on_send_super:
+    count_down(here);
+    publish(here);
+    enter(here, in, find_method(as<Class>(r[in.live - 1]), here.function->sites[in.c].name));
+    continue;
+  on_return:
+    leave(here, r[in.a]);
+    continue;
+  on_closure:
+    publish(here);
+    r[in.a] = make_closure(functions_[in.c], r + in.b);
+    continue;
+  on_class:
+    publish(here);
+    r[in.a] = make_class(in, r);
+    continue;
+  on_print:
+    publish(here);
+    print_line(r[in.a]);
+    continue;
+  on_end:
+    return;
   }
 }
 
