@@ -14,7 +14,7 @@
 
 namespace lox {
 
-constexpr int kDeepest = 1000;
+constexpr int kDeepest = 256;  // a level takes over 8 KiB of the C++ stack under a sanitizer
 
 struct Definition;
 

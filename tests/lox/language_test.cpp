@@ -351,7 +351,7 @@ TEST_CASE("deep nesting, runaway recursion and a full heap are errors with a lin
     CHECK(error.starts_with("[line 2] Error at"));
     CHECK(error.ends_with("Too deeply nested."));
   }
-  CHECK(outcome("print " + repeated("1+(", 900) + "1" + repeated(")", 900) + ";") == "901");
+  CHECK(outcome("print " + repeated("1+(", 250) + "1" + repeated(")", 250) + ";") == "251");
   CHECK(outcome("fun f(n) { if (n == 0) return 0; return 1 + f(n - 1); } print f(100000);") ==
         "100000");
 
