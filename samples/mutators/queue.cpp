@@ -8,7 +8,7 @@ namespace {
 
 struct Message {
   Field<Cell> body;
-  Field<Message> next{};
+  Field<Message> next;
   static constexpr auto fields = heapling::fields(&Message::body, &Message::next);
 };
 

@@ -240,7 +240,11 @@ class Mutator {
     object.initialize(header);
     if constexpr (core::kChecked) state_.under_construction = object;
     try {
+      // An aggregate's last members may be left out.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
       new (object.payload()) T(std::forward<Arguments>(arguments)...);
+#pragma GCC diagnostic pop
     } catch (...) {
       core::fill(object.offset, object.offset + header.words());
       state_.under_construction = {};
