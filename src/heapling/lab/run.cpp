@@ -1,6 +1,7 @@
 #include "heapling/lab/run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <bit>
@@ -47,14 +48,24 @@ Bytes peak_resident_size() {
   return {};
 }
 
-std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment) {
+std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment, Bytes region) {
   const Bytes larger{
       std::bit_ceil((failure.limit + std::max(failure.limit / 2, failure.request)).count)};
-  const std::string less = experiment.work().shares == 1 ? "a smaller --size"
-                           : experiment.fibers == 0      ? "a smaller --size or fewer --threads"
-                                                         : "a smaller --size or fewer --fibers";
-  if (larger > kMaxHeapSize) return fmt::format("Try {}.", less);
-  return fmt::format("Try --heap {}, or {}.", exact_text(larger), less);
+  std::vector<std::string> ways;
+  if (larger <= kMaxHeapSize) ways.push_back("--heap " + exact_text(larger));
+  if (experiment.work().size != 0) ways.emplace_back("a smaller --size");
+  if (experiment.work().shares != 1) {
+    ways.emplace_back(experiment.fibers == 0 ? "fewer --threads" : "fewer --fibers");
+  }
+  if (ways.empty()) ways.emplace_back("keeping less alive");
+  // Even a full collection leaves the end of a region empty if the next object does not fit there.
+  const bool wasteful =
+      failure.request > region / 4 && failure.live + failure.request < failure.limit * 3 / 4;
+  return fmt::format("Try {}.{}", fmt::join(ways, ", or "),
+                     wasteful ? fmt::format(" Objects this large leave much of their regions of {} "
+                                            "unused: another --region-size may fit them better.",
+                                            exact_text(region))
+                              : "");
 }
 
 void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
@@ -67,7 +78,8 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
     result.failure = stop.what();
   } catch (const OutOfMemory& failure) {
     result.ending = Ending::kOutOfMemory;
-    result.failure = fmt::format("{}\n{}", failure.what(), what_to_change(failure, experiment));
+    result.failure = fmt::format("{}\n{}", failure.what(),
+                                 what_to_change(failure, experiment, result.settings.region_size));
   } catch (const BrokenHeap& failure) {
     result.ending = Ending::kBrokenHeap;
     result.failure = failure.what();
