@@ -147,7 +147,7 @@ TEST_CASE("a run that fails still tells its lives") {
   check_in_order(run.err, {"Item number 1", "the run ends", "out of memory"});
 }
 
-TEST_CASE("--follow names what is wrong with its object") {
+TEST_CASE("the option --follow names what is wrong with its object") {
   for (const std::string bad : {"Item:0", "7", "Item:", ":3", "eventful:2"}) {
     const Finished run = run_lox("", "--follow " + bad);
     CHECK(run.status == 2);
