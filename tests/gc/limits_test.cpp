@@ -101,6 +101,7 @@ TEST_CASE("fragmentation climbs the ladder to a full collection") {
   CHECK((cycles[0].kind == CycleKind::kMajor && !cycles[0].degenerated));
   CHECK(cycles[1].degenerated);
   CHECK(cycles[2].kind == CycleKind::kFull);
+  CHECK(cycles[2].copied >= Bytes{40'000} * 13);
 }
 
 TEST_CASE("arrays just over 256 KiB do not each take a large region") {

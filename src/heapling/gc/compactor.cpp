@@ -42,14 +42,17 @@ class Compactor {
     for_each_live([&](Object object, Words /*size*/) { for_each_slot(object, update); });
   }
 
-  void slide(History* history) {
+  Bytes slide(History* history) {
+    Words moved = 0;
     regions_.seize_all();
     for_each_live([&](Object object, Words size) {
       const Object place = new_place(object);
       if (place == object) return;
       std::memmove(place.address(), object.address(), bytes_in(size).count);
       if (history != nullptr) history->moved(object, place);
+      moved += size;
     });
+    return bytes_in(moved);
   }
 
   void relabel() {
@@ -130,13 +133,14 @@ class Compactor {
 
 }  // namespace
 
-void compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
-             History* history) {
+Bytes compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
+              History* history) {
   Compactor compactor{std::move(marked), regions, bitmap};
   compactor.plan();
   compactor.update_references(roots);
-  compactor.slide(history);
+  const Bytes moved = compactor.slide(history);
   compactor.relabel();
+  return moved;
 }
 
 }  // namespace heapling::core

@@ -15,8 +15,9 @@
 
 namespace heapling::core {
 
-// In a pause, after marking with every region in `marked`. Leaves the bitmap clean.
-void compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
-             History* history);
+// In a pause, after marking with every region in `marked`. Leaves the bitmap clean. Returns how
+// much it moved.
+Bytes compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
+              History* history);
 
 }  // namespace heapling::core

@@ -38,7 +38,8 @@ Phase Cycles::after_select() {
   major_.record.marked = gc_.marker.finish();
   gc_.regions.set_guarded(!gc_.allocator.allocating_old());
   if (major_.record.kind == CycleKind::kFull) {
-    compact(gc_.marker.snapshot(), gc_.regions, gc_.bitmap, gc_.roots, gc_.history.get());
+    major_.record.copied =
+        compact(gc_.marker.snapshot(), gc_.regions, gc_.bitmap, gc_.roots, gc_.history.get());
     gc_.marker.forget_snapshot();
   } else if (const RegionList& chosen = gc_.regulator.chosen_regions(); !chosen.empty()) {
     flush_remembered();

@@ -59,7 +59,10 @@ ExitStatus dispatch(int argc, const char* const* argv, const Catalog& catalog) {
     app.exit(help_or_version);
     return ExitStatus::kDone;
   } catch (const CLI::ParseError& mistake) {
-    throw std::invalid_argument{std::string{mistake.what()} + " (see --help)"};
+    const bool no_command = app.get_subcommands().empty();
+    throw std::invalid_argument{
+        std::string{mistake.what()} +
+        (no_command ? " (begin with a command, such as `run`: see --help)" : " (see --help)")};
   }
   for (const Command& command : all) {
     if (!app.got_subcommand(command.name)) continue;

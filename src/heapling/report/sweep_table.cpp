@@ -181,6 +181,12 @@ std::string sweep_table(std::span<const ResultFile> runs) {
                    {"outside", "outside"}},
                   true) +
          table_of(rows,
+                  {{"cycles", "cycles"},
+                   {"pause_max", "longest pause"},
+                   {"collector_time", "collecting"},
+                   {"stall_time", "stalled"}},
+                  false) +
+         table_of(rows,
                   {{"samples", "samples"},
                    {"sampling_overhead", "overhead"},
                    {"poisson_error", "Poisson error"},
