@@ -43,15 +43,15 @@ heapling_folder(lab USES heapling_runtime heapling_report HIDES tomlplusplus::to
 
 target_compile_definitions(heapling_heap PUBLIC HEAPLING_BASE=${HEAPLING_BASE})
 heapling_embed_page(heapling_report)
-set_source_files_properties(src/heapling/lab/main.cpp PROPERTIES
+set_source_files_properties(lab/main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")
 
 # Last in the search, so that a compiler with system headers of its own keeps to those.
-set_source_files_properties(src/heapling/report/pprof_writer.cpp PROPERTIES
+set_source_files_properties(report/formats/pprof_writer.cpp PROPERTIES
   COMPILE_OPTIONS -idirafter${HEAPLING_PROTOZERO_HEADERS})
 
 # gdb calls a function only if it knows its parameters, which line tables do not tell.
-set_source_files_properties(src/heapling/runtime/debugger.cpp PROPERTIES
+set_source_files_properties(runtime/debugger.cpp PROPERTIES
   COMPILE_OPTIONS -g2 SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The sanitizers cannot see into mimalloc.

@@ -21,12 +21,12 @@ function(heapling_configure target)
   endif()
 endfunction()
 
-# One folder of src/heapling as one library. Its headers may name what it USES; only its sources
+# One top-level folder as one library. Its headers may name what it USES; only its sources
 # may name what it HIDES, or needs for the BUILD_ONLY.
 function(heapling_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;HIDES;BUILD_ONLY")
   set(target heapling_${name})
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/heapling/${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.cpp)
   add_library(${target} STATIC ${sources})
   heapling_configure(${target})
   # So that a plug-in can link it, without every call inside it going through a table.
@@ -36,7 +36,12 @@ function(heapling_folder name)
   if(HEAPLING_UNITY AND name MATCHES "^(heuristics|heap|gc|runtime)$")
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  # Its headers are <heapling/NAME/...>, so that no name such as heap/ enters a user's include path.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/heapling)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${PROJECT_BINARY_DIR}/include/heapling/${name} SYMBOLIC)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  install(DIRECTORY ${name} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heapling FILES_MATCHING PATTERN "*.h")
   target_link_libraries(${target}
     PUBLIC ${folder_USES} PRIVATE ${folder_HIDES} "$<BUILD_INTERFACE:${folder_BUILD_ONLY}>")
   install(TARGETS ${target} EXPORT Heapling INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Heapling)
 write_basic_package_version_file(HeaplingConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
-install(DIRECTORY src/heapling TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
+install(DIRECTORY include/heapling TYPE INCLUDE)
 install(EXPORT Heapling NAMESPACE Heapling:: FILE Targets.cmake DESTINATION ${package_folder})
 install(FILES cmake/HeaplingConfig.cmake cmake/Dependencies.cmake
               ${PROJECT_BINARY_DIR}/HeaplingConfigVersion.cmake

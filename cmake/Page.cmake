@@ -4,7 +4,7 @@ find_file(HEAPLING_CHART_JS chart.min.js REQUIRED PATH_SUFFIXES share/javascript
           DOC "Chart.js 3, as one script (Debian's libjs-chart.js)")
 
 function(heapling_embed_page target)
-  set(folder ${PROJECT_SOURCE_DIR}/src/heapling/report/page)
+  set(folder ${PROJECT_SOURCE_DIR}/report/page)
   file(GLOB parts CONFIGURE_DEPENDS ${folder}/*.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
                ${parts} ${folder}/page.css ${folder}/page.html ${HEAPLING_CHART_JS})
@@ -20,7 +20,7 @@ function(heapling_embed_page target)
 const std::string_view kPageTail = R"page(]])
   string(CONFIGURE "${page}" page @ONLY)
   file(CONFIGURE OUTPUT page_text.cpp @ONLY CONTENT [[
-#include "heapling/report/report_page.h"
+#include "heapling/report/page/report_page.h"
 #pragma GCC diagnostic ignored "-Woverlength-strings"
 namespace heapling {
 using namespace std::literals;

@@ -57,7 +57,7 @@ def passes(entry: dict[str, str], version: bytes) -> bool:
 
 def main(build: str, *paths: str) -> int:
     wanted = [Path(path).resolve() for path in paths]
-    wanted = wanted or [ROOT / folder for folder in ("src", "samples", "tests", "bench", "docs")]
+    wanted = wanted or [folder for folder in ROOT.iterdir() if folder.name != "build"]
     if not paths:
         wanted += Path(build).resolve().glob("CMakeFiles/*/Unity")
     entries = [

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "catch.h"
-#include "heapling/support/sanitizers.h"
+#include "heapling/support/platform/sanitizers.h"
 #include "objects.h"
 
 namespace heapling::test {

@@ -1,7 +1,7 @@
 // The laboratory with a user's own mutator and policy, in virtual time.
 #include "catch.h"
 #include "heapling/heapling.h"
-#include "heapling/lab/run.h"
+#include "heapling/lab/run/run.h"
 
 using namespace heapling;
 

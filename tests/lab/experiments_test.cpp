@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "catch.h"
-#include "heapling/lab/run.h"
-#include "heapling/lab/timetable.h"
-#include "heapling/report/site_bytes.h"
-#include "heapling/report/sweep_table.h"
+#include "heapling/lab/run/run.h"
+#include "heapling/lab/spec/timetable.h"
+#include "heapling/report/figures/site_bytes.h"
+#include "heapling/report/terminal/sweep_table.h"
 #include "lab/program.h"
 
 namespace {

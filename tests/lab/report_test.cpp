@@ -4,9 +4,9 @@
 
 #include "catch.h"
 #include "heapling/heapling.h"
-#include "heapling/report/dashboard.h"
-#include "heapling/report/report_page.h"
-#include "heapling/report/run_detail.h"
+#include "heapling/report/formats/run_detail.h"
+#include "heapling/report/page/report_page.h"
+#include "heapling/report/terminal/dashboard.h"
 #include "lab/program.h"
 
 using namespace heapling;

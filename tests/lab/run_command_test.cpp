@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "catch.h"
-#include "heapling/support/sanitizers.h"
-#include "heapling/support/setting_table.h"
+#include "heapling/support/platform/sanitizers.h"
+#include "heapling/support/settings/setting_table.h"
 #include "lab/program.h"
 
 namespace {

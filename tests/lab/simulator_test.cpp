@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "catch.h"
-#include "heapling/lab/load_reader.h"
-#include "heapling/report/trigger_csv.h"
-#include "heapling/report/trigger_text.h"
+#include "heapling/lab/simulate/load_reader.h"
+#include "heapling/report/formats/trigger_csv.h"
+#include "heapling/report/terminal/trigger_text.h"
 
 namespace heapling {
 namespace {

@@ -21,5 +21,5 @@ export default [
       ],
     },
   },
-  { files: ["src/**/*.js"], languageOptions: { sourceType: "script" } },
+  { files: ["report/**/*.js"], languageOptions: { sourceType: "script" } },
 ];

@@ -5,11 +5,11 @@
 #include <thread>
 
 #include "catch.h"
-#include "heapling/report/cycle_tally.h"
-#include "heapling/report/gc_log.h"
-#include "heapling/report/histogram.h"
-#include "heapling/report/output_file.h"
-#include "heapling/report/summary.h"
+#include "heapling/report/figures/cycle_tally.h"
+#include "heapling/report/figures/histogram.h"
+#include "heapling/report/files/output_file.h"
+#include "heapling/report/formats/gc_log.h"
+#include "heapling/report/terminal/summary.h"
 #include "scratch.h"
 
 using namespace heapling;

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "catch.h"
-#include "heapling/report/jfr_writer.h"
-#include "heapling/report/pprof_writer.h"
-#include "heapling/report/snapshot_writer.h"
-#include "heapling/report/trace_writer.h"
+#include "heapling/report/formats/jfr_writer.h"
+#include "heapling/report/formats/pprof_writer.h"
+#include "heapling/report/formats/snapshot_writer.h"
+#include "heapling/report/formats/trace_writer.h"
 #include "scratch.h"
 
 using namespace heapling;

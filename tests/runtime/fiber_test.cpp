@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "catch.h"
-#include "heapling/support/sanitizers.h"
+#include "heapling/support/platform/sanitizers.h"
 #include "objects.h"
 
 namespace heapling::test {

@@ -1,7 +1,7 @@
 // The profile, the sample listener and recordings, on a real heap.
 #include "catch.h"
 #include "heapling/gc/collector.h"
-#include "heapling/support/sanitizers.h"
+#include "heapling/support/platform/sanitizers.h"
 #include "objects.h"
 
 using namespace heapling;

@@ -1,11 +1,11 @@
 // Settings: their text, their automatic choices, and the host that those are made for.
-#include "heapling/support/settings.h"
+#include "heapling/support/settings/settings.h"
 
 #include <set>
 
 #include "catch.h"
-#include "heapling/support/host.h"
-#include "heapling/support/setting_table.h"
+#include "heapling/support/platform/host.h"
+#include "heapling/support/settings/setting_table.h"
 #include "heapling/support/text.h"
 #include "scratch.h"
 

@@ -1,0 +1,52 @@
+// ladder.h: what to try next for an allocation that has failed.
+//
+// Invariant "full before failure": a waiter only climbs, and kOutOfMemory follows kFull alone.
+// The caller climbs from kFull only if that collection began after the request. So every
+// request ends, and none is refused while a collection could still serve it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "heapling/support/settings/settings.h"
+
+namespace heapling {
+
+enum class Rung : std::uint8_t { kYoung, kMajor, kDegenerated, kFull, kOutOfMemory };
+
+// The heap before or after a collection. Fragmentation runs from 0 to 1.
+struct Occupancy {
+  Bytes available{};
+  Bytes used{};
+  double internal_fragmentation = 0;  // the unused share of the regions in use
+  double external_fragmentation = 0;  // 1 - longest run of free regions / all free regions
+};
+
+bool good_progress(const Occupancy& before, const Occupancy& after, const Settings& settings);
+
+struct Shortage {
+  bool young_regions = false;  // there are some to collect
+  bool humongous = false;      // the request needs adjacent regions
+};
+
+class Ladder {
+ public:
+  explicit Ladder(const Settings& settings);
+
+  // The rung to take, once the one `tried` (none at first) has ended without serving the waiter.
+  Rung next(std::optional<Rung> tried, const Shortage& shortage) const;
+  // For every collection, whatever started it.
+  void collection_ended(Rung kind, bool progress);
+
+ private:
+  bool worth_trying(Rung rung, const Shortage& shortage) const;
+
+  Tuning tuning_;
+  bool passive_;
+  bool generational_;
+  unsigned degenerated_streak_ = 0;
+  unsigned futile_degenerated_streak_ = 0;
+  unsigned futile_streak_ = 0;
+};
+
+}  // namespace heapling

@@ -1,0 +1,57 @@
+// nursery.h: how much to allocate between young cycles, and whether to have them at all.
+//
+// Invariant "copy only what pays": the nursery starts small, to stay in cache, and grows while
+// copying is a noticeable part of the work. When most of it survives whatever its size, it is
+// promoted wholesale, with a real young cycle now and then to see whether that still holds.
+#pragma once
+
+#include "heapling/heuristics/tenuring.h"
+#include "heapling/support/settings/settings.h"
+
+namespace heapling {
+
+struct NurseryPlan {
+  Bytes size{};  // to allocate before the next young cycle
+  bool wholesale = false;
+  Seconds probe_at{};   // when wholesale promotion should give way to a real young cycle
+  double survival = 0;  // the evidence: the share of recent edens that survived
+};
+
+struct YoungOutcome {
+  Cohort eden{};
+  Bytes copied{};  // from every age
+  Seconds work{};
+  Seconds now{};
+};
+
+class Nursery {
+ public:
+  explicit Nursery(const Settings& settings);
+
+  const NurseryPlan& plan() const { return plan_; }
+  void learn(const YoungOutcome& cycle);
+  // Ends a spell of wholesale promotion.
+  void probe();
+  // Sizes the plan for the memory that the old generation and the reserve leave.
+  void fit(Bytes room);
+
+  Bytes survivors_of(Bytes young) const { return scaled(young, plan_.survival); }
+  // What the old generation should leave for it.
+  Bytes least_room() const;
+
+ private:
+  Bytes fixed_;
+  Bytes smallest_;
+  Bytes largest_;
+  Bytes region_;
+  bool may_promote_;
+  Bytes wanted_;
+  double patience_ = 1;  // a spell of wholesale promotion, in multiples of what a probe costs
+  bool probing_ = false;
+  double collected_ = 0;  // decaying sums of bytes
+  double survived_ = 0;
+  double copied_ = 0;
+  NurseryPlan plan_;
+};
+
+}  // namespace heapling

@@ -1,0 +1,83 @@
+// tlab_sizing.h: how big a thread's next TLAB is, and when a tail is worth keeping.
+//
+// Invariant "bounded waste": each thread aims at the same number of refills a cycle, so the
+// half-used buffers that a cycle retires add up to the waste target, however unequal the threads.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "heapling/support/settings/settings.h"
+
+namespace heapling {
+
+// An average in which the nth value weighs `percent`, or 1/n while that is more.
+class WarmingAverage {
+ public:
+  void add(double value, unsigned percent);
+  double value() const { return value_; }
+
+ private:
+  double value_ = 0;
+  std::uint64_t count_ = 0;
+};
+
+// One thread's part. Only TlabSizing changes it.
+struct TlabBudget {
+  Bytes desired{};
+  Bytes waste_limit{};
+  WarmingAverage share{};  // of all allocation
+};
+
+// Where TLABs come from: the nursery, or in single mode the mutators' free memory.
+struct TlabSpace {
+  Bytes capacity{};
+  unsigned attached_threads = 1;
+};
+
+// All threads together, since the cycle before.
+struct TlabEpoch {
+  Bytes allocated{};
+  std::uint64_t refills = 0;
+  unsigned allocating_threads = 0;
+};
+
+struct TlabRequest {
+  Bytes least{};
+  Bytes wanted{};
+};
+
+// The heap's part. end_epoch() and start() share the count of threads; the rest read only
+// constants.
+class TlabSizing {
+ public:
+  // `largest` is the largest TLAB that the heap can give.
+  TlabSizing(const TlabSettings& settings, Bytes largest);
+
+  // Buffers a thread a cycle.
+  unsigned refill_goal() const;
+  TlabBudget start(const TlabSpace& space) const;
+
+  // After a miss. True if the object should go outside the TLAB, in which case the limit rises,
+  // so that no tail is kept for ever.
+  bool keep_tail(TlabBudget& thread, Bytes tail) const;
+  // What to ask for on retiring a TLAB; nothing if the object must go outside.
+  std::optional<TlabRequest> request(const TlabBudget& thread, Bytes object,
+                                     Bytes obtainable = kMaxRegionSize) const;
+  void refilled(TlabBudget& thread) const;
+
+  // Once a cycle: the first for the heap, the second for each thread with what it allocated.
+  void end_epoch(const TlabEpoch& epoch);
+  void resize(TlabBudget& thread, Bytes allocated, const TlabEpoch& epoch,
+              const TlabSpace& space) const;
+
+ private:
+  Bytes within_limits(Bytes size) const;
+  Bytes size_for(double share_of_space, const TlabSpace& space) const;
+
+  TlabSettings settings_;
+  Bytes largest_;
+  WarmingAverage threads_;
+};
+
+}  // namespace heapling

@@ -1,0 +1,32 @@
+// heap_options.h: the options that choose a heap, for every command that has one.
+//
+// Invariant "one table": each is a row of support/settings/setting_table.h under another spelling.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "heapling/lab/cli/command.h"
+#include "heapling/support/settings/settings.h"
+
+namespace heapling {
+
+struct HeapChoice {
+  Settings settings{};
+  const NamedPolicy* policy = nullptr;  // in place of settings.heuristics
+  bool sampling_declined = false;       // by the user, not by default
+
+  // Any setting by name; "heuristics" also takes the name of one of the catalog's policies.
+  void set(std::string_view name, std::string_view text, const Catalog& catalog);
+  // Turns sampling on, if it is not, for an option that needs samples.
+  void sample_for(std::string_view option);
+  std::string heuristics() const;
+  PolicyFactory policy_factory() const;
+  // The fewest arguments that make this choice again, starting from `so_far`.
+  std::vector<std::string> arguments(Settings so_far = {}) const;
+};
+
+// The groups Heap, TLABs, Sampling and Checking, with --set and HotSpot's -X flags.
+Options heap_options(HeapChoice& choice, const Catalog& catalog);
+
+}  // namespace heapling

@@ -1,0 +1,143 @@
+#include "heapling/lab/run/run.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <atomic>
+#include <bit>
+#include <fstream>
+
+#include "heapling/heapling.h"
+#include "heapling/lab/cli/interrupt.h"
+#include "heapling/lab/cli/progress.h"
+#include "heapling/lab/run/driver.h"
+#include "heapling/report/terminal/table.h"
+#include "heapling/support/text.h"
+
+namespace heapling {
+namespace {
+
+// The heap as the last cycle left it. Only shown on the progress line, so relaxed.
+class Gauge final : public Listener {
+ public:
+  void on(const Event& event) override {
+    if (const auto* cycle = std::get_if<CycleEnded>(&event)) {
+      cycles_.fetch_add(1, std::memory_order_relaxed);
+      used_.store(cycle->after.used().count, std::memory_order_relaxed);
+    }
+  }
+
+  std::string text() const {
+    const std::uint64_t cycles = cycles_.load(std::memory_order_relaxed);
+    if (cycles == 0) return "";
+    return fmt::format(", {}, {} in use", counted(cycles, "cycle"),
+                       rounded_text(Bytes{used_.load(std::memory_order_relaxed)}));
+  }
+
+ private:
+  std::atomic<std::uint64_t> cycles_{0};
+  std::atomic<std::uint64_t> used_{0};
+};
+
+// Not from getrusage(), whose figure starts at that of the process that forked this one.
+Bytes peak_resident_size() {
+  std::ifstream status{"/proc/self/status"};
+  for (std::string key, value; std::getline(status, key, ':') && std::getline(status, value);) {
+    if (key == "VmHWM") return parse_size(value).value_or(Bytes{});
+  }
+  return {};
+}
+
+std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment, Bytes region) {
+  const Bytes larger{
+      std::bit_ceil((failure.limit + std::max(failure.limit / 2, failure.request)).count)};
+  std::vector<std::string> ways;
+  if (larger <= kMaxHeapSize) ways.push_back("--heap " + exact_text(larger));
+  if (experiment.work().size != 0) ways.emplace_back("a smaller --size");
+  if (experiment.work().shares != 1) {
+    ways.emplace_back(experiment.fibers == 0 ? "fewer --threads" : "fewer --fibers");
+  }
+  if (ways.empty()) ways.emplace_back("keeping less alive");
+  // Even a full collection leaves the end of a region empty if the next object does not fit there.
+  const bool wasteful =
+      failure.request > region / 4 && failure.live + failure.request < failure.limit * 3 / 4;
+  return fmt::format("Try {}.{}", fmt::join(ways, ", or "),
+                     wasteful ? fmt::format(" Objects this large leave much of their regions of {} "
+                                            "unused: another --region-size may fit them better.",
+                                            exact_text(region))
+                              : "");
+}
+
+void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
+  try {
+    result.checksum = driver.run();
+    if (interrupted()) result.ending = Ending::kInterrupted;
+    result.cut_short = driver.cut_short();
+  } catch (const Abandoned& stop) {
+    result.ending = Ending::kInterrupted;
+    result.failure = stop.what();
+  } catch (const OutOfMemory& failure) {
+    result.ending = Ending::kOutOfMemory;
+    result.failure = fmt::format("{}\n{}", failure.what(),
+                                 what_to_change(failure, experiment, result.settings.region_size));
+  } catch (const BrokenHeap& failure) {
+    result.ending = Ending::kBrokenHeap;
+    result.failure = failure.what();
+    if (result.settings.schedule) result.failure += "Replay it with: " + result.command;
+  } catch (const std::exception& failure) {
+    result.ending = is_shortage(failure) ? Ending::kOutOfMemory : Ending::kFailed;
+    result.failure = failure.what();
+  }
+  result.elapsed = driver.elapsed();
+  result.latency = driver.latency();
+  result.latency_track = driver.latency_track();
+  Account account = driver.account();
+  result.notes.figures = std::move(account.figures);
+  result.counted = std::move(account.allocated);
+}
+
+}  // namespace
+
+RunResult run_experiment(const Experiment& experiment,
+                         std::span<const std::unique_ptr<Output>> outputs, bool show_progress) {
+  RunResult result{.workload = experiment.program.name,
+                   .command = experiment.command_line(),
+                   .threads = experiment.threads,
+                   .fibers = experiment.fibers,
+                   .size = experiment.work().size,
+                   .seed = experiment.seed,
+                   .rate = experiment.rate,
+                   .settings = experiment.resolved_settings(),
+                   .heuristics = experiment.heap.heuristics()};
+  Gauge gauge;
+  {  // The heap reports its last events as it goes.
+    Heap heap{result.settings, experiment.heap.policy_factory()};
+    heap.add_listener(result.cycles);
+    heap.add_listener(gauge);
+    for (const auto& output : outputs) output->begin(heap);
+    const bool sampling = result.settings.sample_interval.has_value();
+    Driver driver{heap, experiment, [&] {
+                    if (sampling)
+                      heap.inspect([&] { heap.sampling().tally(Liveness::kReachable); });
+                    for (const auto& output : outputs) output->inspect(heap);
+                  }};
+    {
+      std::optional<ProgressLine> progress;
+      if (show_progress) {
+        progress.emplace([&] { return result.workload + ": " + driver.progress() + gauge.text(); });
+      }
+      drive(driver, experiment, result);
+      driver.inspect_once();
+    }
+    result.statistics = heap.statistics();
+    result.max_rss = peak_resident_size();
+    // What was live before the shares took their data apart, and what they allocated to the end.
+    if (sampling) result.profile = heap.profile(Liveness::kAsBefore);
+    result.types = result.profile.by_type();
+    for (const auto& output : outputs) output->end(heap);
+  }
+  for (const auto& output : outputs) output->add_notes(result.notes);
+  return result;
+}
+
+}  // namespace heapling

@@ -1,0 +1,172 @@
+// heapling run: one experiment, its summary and its files.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <iostream>
+#include <map>
+#include <stdexcept>
+#include <system_error>
+
+#include "heapling/lab/cli/command.h"
+#include "heapling/lab/cli/interrupt.h"
+#include "heapling/lab/cli/progress.h"
+#include "heapling/lab/run/run.h"
+#include "heapling/lab/run/search.h"
+#include "heapling/report/files/output_file.h"
+#include "heapling/report/formats/result_json.h"
+#include "heapling/report/terminal/summary.h"
+
+namespace heapling {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunRequest {
+  Experiment experiment;
+  bool json = false;
+  bool watch = false;
+  bool quiet = false;
+  std::vector<std::string> follow;
+  std::map<std::string, std::pair<OutputKind, fs::path>> files;  // by option
+};
+
+void check_files(const RunRequest& request) {
+  std::map<std::string, fs::path> paths;
+  if (request.json) paths["--json"] = "-";
+  for (const auto& [option, file] : request.files) paths[option] = file.second;
+  check_distinct(paths);
+}
+
+ExitStatus status_of(Ending ending) {
+  switch (ending) {
+    case Ending::kDone:
+      return ExitStatus::kDone;
+    case Ending::kInterrupted:
+      return ExitStatus::kInterrupted;
+    case Ending::kOutOfMemory:
+      return ExitStatus::kOutOfMemory;
+    case Ending::kBrokenHeap:
+      return ExitStatus::kBrokenHeap;
+    case Ending::kFailed:
+      break;
+  }
+  return ExitStatus::kFailed;
+}
+
+// One output that cannot be written does not cost the user the others.
+bool try_to_write(const std::function<void()>& write) {
+  try {
+    write();
+    return true;
+  } catch (const OutputError& error) {
+    complain(error.what());
+    return false;
+  }
+}
+
+// Buffered, and whole even when several threads print at once.
+void print_for_script(std::FILE* stream, std::string_view text, bool flush) {
+  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+      (!flush || std::fflush(stream) == 0)) {
+    return;
+  }
+  throw OutputError{"cannot write the program's output: " + std::generic_category().message(errno)};
+}
+
+void print_figures(const RunRequest& request, const RunResult& result) {
+  if (request.json) print(result_json(result) + "\n");
+  std::string text = request.json || request.quiet || !result.checksum ? "" : summary_text(result);
+  for (const Biography& biography : result.notes.biographies) {
+    text += (text.empty() ? "" : "\n") + biography_text(biography);
+  }
+  if (request.json || request.experiment.program.is_script) {
+    std::cerr << text;
+  } else if (!text.empty()) {
+    print(text);
+  }
+}
+
+void explain_ending(const RunResult& result, bool in_own_words) {
+  if (!result.cut_short.empty()) {
+    const char* cause = result.ending == Ending::kInterrupted ? "an interrupt" : "--duration";
+    complain(fmt::format("{} stopped the program here:{}", cause, result.cut_short));
+  }
+  if (in_own_words && result.ending == Ending::kFailed) {
+    std::cerr << result.failure << '\n';
+  } else if (!result.failure.empty()) {
+    complain(result.failure);
+  }
+}
+
+ExitStatus execute(RunRequest& request) {
+  Experiment& experiment = request.experiment;
+  experiment.apply_changes();
+  const bool is_script = experiment.program.is_script;
+  bool show_progress =
+      ProgressLine::is_possible() && !request.watch && !is_script && !request.quiet;
+  std::FILE* stream = request.json ? stderr : stdout;  // for what a script prints
+  for (const auto& [option, file] : request.files) {
+    const bool by_default = file.first.shows_samples && !experiment.heap.sampling_declined;
+    if (file.first.needs_samples || by_default) experiment.heap.sample_for(option);
+    if (is_standard_stream(file.second)) show_progress = false;
+    if (file.second == "-" || file.second == "/dev/stdout") stream = stderr;
+  }
+  std::vector<std::unique_ptr<Output>> outputs;
+  if (!request.follow.empty()) outputs.push_back(follow_output(request.follow, experiment));
+  experiment.resolved_settings();
+  check_files(request);
+  if (experiment.recording && !request.files.contains("--jfr") &&
+      !request.files.contains("--sites")) {
+    throw std::invalid_argument{"--throttle and --tlab-events shape a recording: add --jfr FILE"};
+  }
+
+  const InterruptScope interrupts;
+  if (request.watch) outputs.push_back(watch_output(experiment));
+  for (const auto& [option, file] : request.files) {
+    outputs.push_back(file.first.open(file.second, experiment));
+  }
+  std::optional<RunResult> found;
+  if (needs_search(experiment)) {
+    found = search_schedules(experiment);
+    if (!found) return ExitStatus::kDone;
+  }
+  experiment.print = [stream](std::string_view text) { print_for_script(stream, text, false); };
+  const RunResult result =
+      found && outputs.empty() ? *found : run_experiment(experiment, outputs, show_progress);
+
+  const bool printing_failed = is_script && std::ferror(stream) != 0;
+  bool written = try_to_write([&] { print_for_script(stream, "", !printing_failed); });
+  for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });
+  written &= try_to_write([&] { print_figures(request, result); });
+  explain_ending(result, is_script && !printing_failed);
+  if (printing_failed) return ExitStatus::kUnwritable;
+  return written || !result.failure.empty() ? status_of(result.ending) : ExitStatus::kUnwritable;
+}
+
+}  // namespace
+
+Command run_command(const Catalog& catalog) {
+  auto request = std::make_shared<RunRequest>();
+  Options options = experiment_options(request->experiment, catalog);
+  std::ranges::move(recording_options(request->experiment), std::back_inserter(options));
+  options.push_back({"Outputs", "--json", "", "print the figures as JSON, in place of the summary",
+                     [request](const std::string&) { request->json = true; }});
+  options.push_back({"Outputs", "--watch", "", "show the region map and key figures as it runs",
+                     [request](const std::string&) { request->watch = true; }});
+  options.push_back({"Outputs", "--follow", "OBJECT",
+                     "tell one object's life, under a schedule: TYPE[:N], sample[:N] or eventful",
+                     [request](const std::string& text) { request->follow.push_back(text); }});
+  options.push_back({"Outputs", "--quiet", "", "leave the summary out",
+                     [request](const std::string&) { request->quiet = true; }});
+  for (const OutputKind& kind : output_kinds()) {
+    options.push_back(
+        {"Outputs", kind.option, "FILE", kind.help,
+         [request, kind](const std::string& path) { request->files[kind.option] = {kind, path}; }});
+  }
+  return {"run", "Run a mutator, and say what the heap did", std::move(options),
+          [request] { return execute(*request); }};
+}
+
+}  // namespace heapling

@@ -1,0 +1,151 @@
+#include "heapling/lab/sweep/sweep_runner.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <random>
+#include <sstream>
+
+#include "heapling/lab/cli/child.h"
+#include "heapling/lab/cli/interrupt.h"
+#include "heapling/lab/cli/shell.h"
+#include "heapling/report/files/output_file.h"
+#include "heapling/report/terminal/sweep_table.h"
+#include "heapling/support/text.h"
+
+namespace heapling {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+// A file that a child writes for us to read. Other machines may be using the same folder.
+struct Handover {
+  Handover(const fs::path& folder, std::string_view what)
+      : path{folder / fmt::format(".{}-{:08x}", what, std::random_device{}())} {}
+  Handover(const Handover&) = delete;
+  Handover& operator=(const Handover&) = delete;
+  ~Handover() {
+    std::error_code never_written;
+    fs::remove(path, never_written);
+  }
+
+  const fs::path path;
+};
+
+std::size_t hash_of_file(const fs::path& path) {
+  std::ostringstream content;
+  content << std::ifstream{path}.rdbuf();
+  return std::hash<std::string_view>{}(content.view());
+}
+
+// Fit for a file's name, and for a shell without quotes.
+std::string plain(std::string text) {
+  const auto is_awkward = [](unsigned char c) {
+    return std::isalnum(c) == 0 && c != '-' && c != '=';
+  };
+  std::ranges::replace_if(text, is_awkward, '_');
+  return text.substr(0, 120);
+}
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+SiteBytes sites_in(const fs::path& path) {
+  std::ifstream csv{path};
+  return read_site_bytes(csv);
+}
+
+// Repeats differ in the samplers' seed alone, so the mutator does the same work in each.
+Experiment reseeded(Experiment experiment, unsigned repeat) {
+  experiment.heap.settings.sample_seed += repeat - 1;
+  return experiment;
+}
+
+}  // namespace
+
+SweepRunner::SweepRunner(const Sweep& sweep, std::optional<fs::path> folder)
+    : sweep_{sweep},
+      sources_{fmt::format("{} {}", hash_of_file("/proc/self/exe"),
+                           hash_of_file(sweep.base.program.name))} {
+  Words constants =
+      sweep.base.arguments() + Words{sweep.throttle, sweep.timing_only ? "timing" : ""};
+  for (const Axis& axis : sweep.axes) constants.push_back(axis.name);
+  const std::string stem = plain(fs::path{sweep.base.program.name}.stem());
+  folder_ = folder.value_or(fmt::format("sweeps/{}-{}", stem, hash_of(constants)));
+}
+
+std::string SweepRunner::hash_of(const Words& words) const {
+  const std::string all = fmt::format("{}\n{}", sources_, fmt::join(words, "\n"));
+  return fmt::format("{:010x}", std::hash<std::string>{}(all) >> 24U);
+}
+
+fs::path SweepRunner::path_of(const Cell& cell, unsigned repeat) const {
+  const std::string name = cell_name(cell.varied);
+  const std::string hash = hash_of(cell.experiment.arguments() +
+                                   Words{name, cell.throttle, sweep_.timing_only ? "timing" : ""});
+  return folder_ / fmt::format("{}_{}_{}.json", plain(name.empty() ? "run" : name), repeat, hash);
+}
+
+std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) const {
+  OutputFile file{path_of(cell, repeat)};
+  const Experiment experiment = reseeded(cell.experiment, repeat);
+  const Handover result{folder_, "result"};
+  const Handover sites{folder_, "sites"};
+  const ChildEnd end =
+      run_child(experiment.arguments() + Words{"--result", result.path, "--sites", sites.path});
+  if (interrupted()) return std::nullopt;
+  if (end.status == static_cast<int>(ExitStatus::kUnwritable)) throw OutputError{end.messages};
+  if (!fs::exists(result.path) || end.status == static_cast<int>(ExitStatus::kInterrupted)) {
+    return fmt::format("it ended with status {}. {}", end.status, trimmed(end.messages));
+  }
+
+  ResultFile run = read_result_file(result.path);
+  run.notes.cell = {cell.varied, repeat, shell_command(sweep_.arguments())};
+  if (run.ending == "done" && !sweep_.timing_only &&
+      experiment.resolved_settings().sample_interval) {
+    add_errors(cell, experiment, sites_in(sites.path), run.notes.figures);
+  }
+  if (interrupted()) return std::nullopt;
+  file.stream() << result_file_text(run) << '\n';
+  file.commit();
+  return std::nullopt;
+}
+
+void SweepRunner::add_errors(const Cell& cell, const Experiment& experiment, const SiteBytes& timed,
+                             std::vector<Figure>& figures) const {
+  const BytesBySite truth = timed.truth.empty() ? truth_for(experiment) : timed.truth;
+  if (truth.empty() || timed.allocated == Bytes{} || interrupted()) return;
+  figures.push_back({"poisson_error", "Poisson sampler's error", "%",
+                     sampling_error(timed.poisson, truth, timed.allocated)});
+
+  const Handover sites{folder_, "recorded"};
+  const Words recording{"--throttle", cell.throttle, "--sites", sites.path};
+  if (run_child(experiment.arguments() + recording).status != 0) return;
+  const SiteBytes own = sites_in(sites.path);
+  figures.push_back(
+      {"recording_error", "Throttled recording's error", "%",
+       sampling_error(own.recorded, own.truth.empty() ? truth : own.truth, own.allocated)});
+}
+
+// What a mutator allocates does not depend on the heap, so cells that differ only in it share one.
+BytesBySite SweepRunner::truth_for(const Experiment& experiment) const {
+  Experiment work = experiment;
+  work.heap = {};
+  const fs::path kept = folder_ / fmt::format("truth_{}.csv", hash_of(work.arguments()));
+  if (!fs::exists(kept)) {
+    const Handover sites{folder_, "truth"};
+    if (run_child(experiment.arguments() + Words{"--exact", "--sites", sites.path}).status != 0) {
+      return {};
+    }
+    fs::rename(sites.path, kept);
+  }
+  return sites_in(kept).truth;
+}
+
+}  // namespace heapling

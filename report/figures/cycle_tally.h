@@ -1,0 +1,51 @@
+// cycle_tally.h: a run's cycles and pauses, added up from its events.
+//
+// Invariant "counted once": each cycle is in exactly one group, and the memory used does not grow
+// with their number.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+
+#include "heapling/report/figures/histogram.h"
+#include "heapling/support/events/events.h"
+
+namespace heapling {
+
+// A cycle's kind, unless it did not end as it began.
+enum class CycleGroup : std::uint8_t {
+  kYoung,
+  kMajor,
+  kFull,
+  kPromotion,
+  kDegenerated,
+};
+
+std::string_view name_of(CycleGroup group);
+
+// Over the cycles that began with a forecast.
+struct ForecastTotals {
+  std::uint64_t count = 0;
+  Forecast expected{};
+  Seconds duration{};
+  Bytes consumed{};
+};
+
+struct CycleTotals {
+  std::uint64_t count = 0;
+  Seconds duration{};
+  Bytes copied{};
+  std::map<std::string_view, std::uint64_t> causes{};
+  ForecastTotals forecasts{};
+};
+
+struct CycleTally final : Listener {
+  std::map<CycleGroup, CycleTotals> groups{};
+  TimeHistogram pauses{};
+
+  void on(const Event& event) override;
+  std::uint64_t count(CycleGroup group) const;
+};
+
+}  // namespace heapling

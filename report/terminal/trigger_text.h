@@ -1,0 +1,16 @@
+// trigger_text.h: a decision as a sentence.
+//
+// Invariant "checkable": the sentence holds the figures that the rule compared, so a reader can
+// redo the comparison.
+#pragma once
+
+#include <string>
+
+#include "heapling/support/events/decision.h"
+
+namespace heapling {
+
+// One line that begins with the rule's name, with no full stop.
+std::string describe(const Decision& decision);
+
+}  // namespace heapling

@@ -1,0 +1,56 @@
+#include "heapling/support/events/event_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace heapling::core {
+
+void EventQueue::add(Listener& listener) {
+  const std::scoped_lock guard{delivery_lock_};
+  listeners_.push_back(&listener);
+  listening_.store(true, std::memory_order_relaxed);
+  if (listener.wants_trigger_record()) trigger_record_.store(true, std::memory_order_relaxed);
+}
+
+void EventQueue::remove(Listener& listener) {
+  deliver();
+  const std::scoped_lock guard{delivery_lock_};
+  std::erase(listeners_, &listener);
+  listening_.store(!listeners_.empty(), std::memory_order_relaxed);
+}
+
+void EventQueue::post(Event event) {
+  if (!listening()) return;
+  const std::scoped_lock guard{queue_lock_};
+  queue_.push_back(std::move(event));
+}
+
+void EventQueue::deliver() noexcept {
+  const std::scoped_lock delivering{delivery_lock_};
+  std::vector<Event> events;
+  {
+    const std::scoped_lock guard{queue_lock_};
+    events.swap(queue_);
+  }
+  for (const Event& event : events) {
+    for (Listener* listener : listeners_) {
+      try {
+        listener->on(event);
+      } catch (...) {
+        if (!failure_) failure_ = std::current_exception();
+      }
+    }
+  }
+  Seconds wanted = Seconds::max();
+  for (const Listener* listener : listeners_)
+    wanted = std::min(wanted, listener->survey_interval());
+  survey_interval_.store(wanted, std::memory_order_relaxed);
+}
+
+void EventQueue::flush() {
+  deliver();
+  const std::scoped_lock guard{delivery_lock_};
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+}  // namespace heapling::core

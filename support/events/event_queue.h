@@ -1,0 +1,42 @@
+// event_queue.h: carries events from where they happen to the listeners.
+//
+// Invariant "quiet pauses" (events.h): post() only appends. With no listener it does not even that.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <vector>
+
+#include "heapling/support/events/events.h"
+#include "heapling/support/platform/scheduler.h"
+
+namespace heapling::core {
+
+class EventQueue {
+ public:
+  explicit EventQueue(Scheduler& scheduler) : queue_lock_(scheduler), delivery_lock_(scheduler) {}
+
+  void add(Listener& listener);
+  // Delivers what is queued first, so the listener misses nothing.
+  void remove(Listener& listener);
+  bool listening() const { return listening_.load(std::memory_order_relaxed); }
+  Seconds survey_interval() const { return survey_interval_.load(std::memory_order_relaxed); }
+  bool wants_trigger_record() const { return trigger_record_.load(std::memory_order_relaxed); }
+
+  void post(Event event);
+  void deliver() noexcept;
+  // Delivers, then throws what a listener has thrown since the last call, if any has.
+  void flush();
+
+ private:
+  std::atomic<bool> listening_{false};                    // a hint: the locks order everything else
+  std::atomic<Seconds> survey_interval_{Seconds::max()};  // likewise
+  std::atomic<bool> trigger_record_{false};
+  Lock queue_lock_;
+  std::vector<Event> queue_;
+  Lock delivery_lock_;
+  std::vector<Listener*> listeners_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,19 @@
+#include "heapling/support/events/phase.h"
+
+#include <array>
+
+namespace heapling {
+
+std::string_view name_of(CycleKind kind) {
+  constexpr std::array kNames{"young", "major", "full", "promotion"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(Phase phase) {
+  constexpr std::array kNames{"init-mark", "mark",           "final-mark",   "select",  "flip",
+                              "evacuate",  "final-evacuate", "forward-weak", "cleanup", "reset",
+                              "relabel",   "degenerated",    "full"};
+  return kNames.at(static_cast<std::size_t>(phase));
+}
+
+}  // namespace heapling

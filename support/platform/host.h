@@ -1,0 +1,35 @@
+// host.h: how much of the machine this process may use.
+//
+// Invariant "allowance, not size": each figure is the tightest of the hardware, the process's own
+// limits and every control group above it. A heap sized for the whole machine gets its container
+// killed, and workers counted by its cores get it throttled.
+#pragma once
+
+#include <filesystem>
+
+#include "heapling/support/settings/settings.h"
+#include "heapling/support/units.h"
+
+namespace heapling {
+
+struct Host {
+  unsigned cpus = 1;
+  Bytes memory{};
+};
+
+// What is left of `machine` under the control groups, version 1 or 2, described below `root`.
+Host within_cgroups(Host machine, const std::filesystem::path& root = "/");
+
+// Read once.
+const Host& this_host();
+
+// What defaults are chosen for: this host, or under a schedule the same imaginary one everywhere.
+Host host_for(const Settings& settings);
+
+// Workers that may run however busy the mutators are.
+constexpr unsigned default_workers(const Host& host) { return host.cpus < 2 ? 1 : host.cpus / 2; }
+
+// 256 MiB a thread, within half of the host's memory.
+Bytes default_heap_size(const Host& host, unsigned threads = 1);
+
+}  // namespace heapling

@@ -1,0 +1,35 @@
+#include "heapling/support/platform/mapping.h"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <string>
+#include <system_error>
+
+namespace heapling::core {
+
+Mapping::Mapping(std::size_t bytes) {
+  void* begin = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (begin == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot map " + std::to_string(bytes) + " bytes");
+  }
+  bytes_ = {static_cast<std::byte*>(begin), bytes};
+}
+
+Mapping::~Mapping() { munmap(bytes_.data(), bytes_.size()); }
+
+// Advice only: a kernel without huge pages refuses it, and small ones serve.
+void prefer_huge_pages(std::span<std::byte> pages) {
+  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+}
+
+void touch(std::span<std::byte> pages) {
+  constexpr std::size_t kSmallestPage = 4096;
+  for (std::size_t at = 0; at < pages.size(); at += kSmallestPage) pages[at] = std::byte{0};
+}
+
+void discard(std::span<std::byte> pages) { madvise(pages.data(), pages.size(), MADV_DONTNEED); }
+
+}  // namespace heapling::core

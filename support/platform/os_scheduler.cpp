@@ -1,0 +1,83 @@
+// os_scheduler.cpp: the scheduler seam on the operating system's threads and clock.
+#include <pthread.h>
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "heapling/support/platform/scheduler.h"
+
+namespace heapling::core {
+namespace {
+
+class OsScheduler final : public Scheduler {
+ public:
+  OsScheduler() : Scheduler(false) {}
+
+  std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) override try {
+    constexpr std::size_t kLongestKernelName = 15;
+    auto task = std::make_unique<OsTask>();
+    task->thread = std::jthread{[name = name.substr(0, kLongestKernelName), run = std::move(body)] {
+      pthread_setname_np(pthread_self(), name.c_str());
+      run();
+    }};
+    return task;
+  } catch (const std::system_error& refusal) {
+    throw std::system_error(
+        refusal.code(),
+        "cannot start thread " + name + " (use fewer, or raise `ulimit -u` or `ulimit -v`)");
+  }
+
+  Seconds now() override { return Clock::now() - origin_; }
+
+  // The runtime holds its locks for less time than it takes to sleep and be woken.
+  void acquire(std::mutex& mutex) override {
+    constexpr int kSpins = 400;
+    for (int spin = 0; spin < kSpins; ++spin) {
+      relax();
+      if (mutex.try_lock()) return;
+    }
+    mutex.lock();
+  }
+
+  void wait(std::condition_variable& condition, std::mutex& held, Seconds deadline) override {
+    std::unique_lock lock{held, std::adopt_lock};
+    if (deadline == kForever) {
+      condition.wait(lock);
+    } else {
+      // Callers wait again if need be, so no deadline can overflow the clock.
+      condition.wait_for(lock, std::min<Seconds>(deadline - now(), std::chrono::hours{1}));
+    }
+    lock.release();
+  }
+
+  void notify_all(std::condition_variable& condition) override { condition.notify_all(); }
+
+  void relax() override {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+
+  void yield() override { std::this_thread::yield(); }
+
+  bool runs_this_thread() const override { return true; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct OsTask : Task {
+    std::jthread thread;
+  };
+
+  void switch_point(Seconds /*work*/) override {}
+
+  Clock::time_point origin_ = Clock::now();
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_os_scheduler() { return std::make_unique<OsScheduler>(); }
+
+}  // namespace heapling::core

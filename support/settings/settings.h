@@ -1,0 +1,76 @@
+// settings.h: everything that can be chosen about a heap.
+//
+// Invariant "resolved": a heap runs only on what resolve() returns, in which every value is in
+// range, the values agree with each other, and no automatic choice is left open.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "heapling/support/events/phase.h"
+#include "heapling/support/settings/tuning.h"
+#include "heapling/support/units.h"
+
+namespace heapling {
+
+constexpr Bytes kMinRegionSize = 32_KiB;
+constexpr Bytes kMaxRegionSize = 32_MiB;
+constexpr Bytes kMinHeapSize = 512_KiB;
+// What 32-bit references reach, less the first and last stretch, which no heap may use.
+constexpr Bytes kMaxHeapSize = 32_GiB - kMaxRegionSize * 2;
+
+enum class Mode : std::uint8_t { kGenerational, kSingle };
+enum class Heuristics : std::uint8_t { kAdaptive, kStatic, kCompact, kAggressive, kPassive };
+enum class Barrier : std::uint8_t { kNone, kSatb, kLoad, kRemembered };
+
+struct TlabSettings {
+  bool enabled = true;
+  bool resize = true;
+  Bytes size{};  // the starting size; 0 chooses one
+  Bytes min_size = 2_KiB;
+  unsigned waste_target_percent = 1;
+  unsigned refill_waste_fraction = 64;
+  unsigned waste_increment_words = 4;
+  unsigned allocation_weight = 90;
+};
+
+// Failures made on purpose, to reach the rare ways through a cycle.
+struct Faults {
+  std::uint64_t fail_copy_at = 0;        // the Nth request for copy space finds none; 0 for never
+  std::uint64_t fail_copy_every = 0;     // and so does every Nth
+  std::optional<Phase> degenerate_at{};  // a cycle that enters this phase degenerates
+  std::optional<Phase> full_at{};        // or gives way to a full collection
+  std::uint64_t mapping_limit = 0;       // in place of the kernel's vm.max_map_count
+};
+
+struct Settings {
+  Bytes max_size{};       // 0: 256 MiB, within the memory that the process may use
+  Bytes soft_max_size{};  // 0: max_size
+  Bytes region_size{};    // 0: chosen from max_size
+  bool pretouch = false;
+  unsigned gc_threads = 0;  // 0: workers take the cores that mutators leave free
+  Mode mode = Mode::kGenerational;
+  Heuristics heuristics = Heuristics::kAdaptive;
+  Bytes nursery_size{};  // 0: adaptive
+  bool wholesale_promotion = true;
+  bool assists = true;
+  Seconds assist_slice{100e-6};
+  TlabSettings tlab{};
+  std::optional<Bytes> sample_interval{};  // none: off; 0: every allocation
+  std::uint64_t sample_seed = 1;
+  bool exact = false;  // count every allocation too, which takes each through the slow path
+  bool verify = false;
+  std::optional<std::uint64_t> schedule{};  // run deterministically, in this interleaving
+  Barrier broken_barrier = Barrier::kNone;
+  bool history = false;  // record every allocation and access, for a biography; needs a schedule
+  Tuning tuning{};
+  Faults faults{};
+
+  // Every read and write is recorded, so that a failure can be told as a story.
+  bool records_history() const { return history || broken_barrier != Barrier::kNone; }
+};
+
+// Makes the automatic choices. Throws std::invalid_argument, naming the setting and its range.
+Settings resolve(Settings settings);
+
+}  // namespace heapling
