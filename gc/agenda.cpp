@@ -22,6 +22,11 @@ void Agenda::add(Inspection inspection) {
   inspections_.push_back(std::move(inspection));
 }
 
+bool Agenda::has(CycleKind kind) {
+  const std::scoped_lock guard{lock_};
+  return cause_of(kind).has_value();
+}
+
 Agenda::Wanted Agenda::wanted() {
   const std::scoped_lock guard{lock_};
   return {.young = cause_of(CycleKind::kYoung) || need_ == Rung::kYoung,
@@ -38,13 +43,13 @@ std::optional<Rung> Agenda::need() {
 
 Decision Agenda::take(CycleKind kind) {
   const std::scoped_lock guard{lock_};
-  return std::exchange(cause_of(kind), std::nullopt)
-      .value_or(Decision{.rule = Rule::kAllocationFailure});
+  const Rule otherwise = injected_ > need_ ? Rule::kInjected : Rule::kAllocationFailure;
+  return std::exchange(cause_of(kind), std::nullopt).value_or(Decision{.rule = otherwise});
 }
 
-void Agenda::drop_injected() {
+void Agenda::drop_injected(Rung done) {
   const std::scoped_lock guard{lock_};
-  injected_.reset();
+  if (injected_ == done) injected_.reset();
 }
 
 Agenda::Inspection Agenda::take_inspection() {

@@ -39,12 +39,13 @@ class Agenda {
   void set_need(std::optional<Rung> need);
   void add(Inspection inspection);
 
+  bool has(CycleKind kind);
   Wanted wanted();
   std::optional<Rung> need();
 
   // Each takes a request away, as its pause begins.
   Decision take(CycleKind kind);
-  void drop_injected();
+  void drop_injected(Rung done);
   Inspection take_inspection();
   // What it was asked for has just been done.
   void drop_unless_explicit(CycleKind kind);

@@ -13,6 +13,7 @@ Allocator::Allocator(Collector& collector, const Settings& settings, Regions& re
       sizing_(settings.tlab, settings.region_size) {}
 
 Allocation Allocator::allocate(MutatorState& thread, Header header) {
+  gc_.throw_if_forked();
   const Words words = header.words();
   if (bytes_in(words) > gc_.settings.max_size) refuse(bytes_in(words));
   // Not when the sampler or the pacer has pulled `end` in: a cycle started then would waste the

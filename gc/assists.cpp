@@ -36,9 +36,8 @@ void Assists::pace(MutatorState& thread) {
   thread.debt += std::max(owed_to(gc_.cycles.young(), allocated, elapsed),
                           owed_to(gc_.cycles.major(), allocated, elapsed));
   while (thread.debt >= slice / 2) {
-    const Seconds before = thread.totals.assisting;
-    const bool found_work = assist(thread, std::min(thread.debt, slice));
-    thread.debt = found_work ? thread.debt - (thread.totals.assisting - before) : Seconds{};
+    const SliceDone done = assist(thread, std::min(thread.debt, slice));
+    thread.debt = done ? thread.debt - done.took : Seconds{};
     gc_.mutators.poll(thread);
   }
   gc_.workers.enlist();
@@ -74,12 +73,12 @@ bool Assists::finish_if_small(MutatorState& thread) {
 
 bool Assists::allowed() const { return gc_.settings.assists && !gc_.cycles.stepping(); }
 
-bool Assists::assist(MutatorState& thread, Seconds length) {
+SliceDone Assists::assist(MutatorState& thread, Seconds length) {
   const SliceDone slice = gc_.workers.work(thread.tracer, {.length = length, .mutator = &thread});
-  thread.totals.assisting += slice.took;
+  thread.totals.assisting += slice.busy;
   if (slice.entered) gc_.workers.dismiss();
   if (slice.pause_may_be_due) gc_.safepoint.poke();
-  return slice.entered;
+  return slice;
 }
 
 }  // namespace heapling::core

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "heapling/gc/cycle.h"
-#include "heapling/gc/mutator_state.h"
+#include "heapling/gc/phases.h"
 
 namespace heapling::core {
 
@@ -26,7 +26,7 @@ class Assists {
 
  private:
   bool allowed() const;
-  bool assist(MutatorState& thread, Seconds length);
+  SliceDone assist(MutatorState& thread, Seconds length);
   Seconds owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) const;
 
   Collector& gc_;

@@ -40,12 +40,14 @@ CycleKind Collector::request(CycleKind kind) {
 }
 
 void Collector::collect(MutatorState& thread, CycleKind kind) {
+  throw_if_forked();
   const std::uint64_t ticket = cycles.ledger().next_cycle();
   kind = request(kind);
   mutators.await(thread, [&] { return cycles.ledger().has_collected(kind, ticket); });
 }
 
 void Collector::inspect(const std::function<void()>& look) {
+  throw_if_forked();
   Agenda::Inspection inspection{look};
   std::future<void> result = inspection.get_future();
   agenda.add(std::move(inspection));

@@ -23,6 +23,7 @@
 #include "heapling/gc/verifier.h"
 #include "heapling/gc/waiters.h"
 #include "heapling/gc/workers.h"
+#include "heapling/support/errors.h"
 #include "heapling/support/events/event_queue.h"
 #include "heapling/support/platform/host.h"
 
@@ -47,6 +48,9 @@ struct Collector {
   // must not be a running mutator.
   void inspect(const std::function<void()>& look);
   Statistics statistics();
+  void throw_if_forked() const {
+    if (scheduler.forked()) throw UsageError{kForkedHeap};
+  }
 
   void verify(Check check) {
     if (verifier) verifier->verify(check);

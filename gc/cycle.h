@@ -27,8 +27,8 @@ struct Cycle {
   Job job;
   std::array<std::size_t, 3> chores{};  // how many of each kind the job began with
   Seconds phase_start{};
-  CycleEnded record;  // filled in as it goes
-  Bytes taken_at_start;
+  CycleEnded record;          // filled in as it goes
+  Bytes taken_when_measured;  // by mutators, at record.measured
 
   // For pacing its marking, and then its evacuation: the work done before that began, the work that
   // it should take, and the memory that there was to do it in.

@@ -19,8 +19,8 @@ std::optional<Cycles::Edge> Cycles::next_edge() {
   const Agenda::Wanted wanted = gc_.agenda.wanted();
   if (wanted.inspection) return Edge::kInspect;
   if (broken() || (steps_.load() == 0 && !gc_.agenda.need())) return {};
-  if (wanted.full) return Edge::kFull;
-  if (wanted.degenerated) return Edge::kDegenerate;
+  if (wanted.full && !young_.running() && !major_.running()) return Edge::kFull;
+  if (wanted.full || wanted.degenerated) return Edge::kDegenerate;
 
   if (!young_.job.drained()) return {};
   if (young_.running()) return Edge::kAdvanceYoung;
@@ -41,20 +41,21 @@ void Cycles::run_pause(Seconds requested, const MutatorState* runner) {
     return;
   }
   PhaseEnded pause = ledger_.pause_began(requested, runner);
+  const bool of_young = edge_ == Edge::kStartYoung || young_.running();
+  in_slices_ = {};
   try {
     last_pause_ = pause.phase = cross(edge_.value(), pause);
   } catch (...) {
     break_down();
     return;
   }
-  const bool of_young = edge_ == Edge::kStartYoung || edge_ == Edge::kAdvanceYoung ||
-                        (edge_ == Edge::kDegenerate && !degenerated_major_);
-  ledger_.pause_ended(pause, of_young ? young_ : major_);
+  ledger_.pause_ended(pause, of_young ? young_ : major_, in_slices_);
   // A degenerated or full pause passes through phases too, and must not answer them with another.
-  if (edge_ == Edge::kDegenerate || edge_ == Edge::kFull) {
-    gc_.agenda.drop_injected();
-  } else {
+  if (edge_ == Edge::kFull) gc_.agenda.drop_injected(Rung::kFull);
+  if (edge_ != Edge::kDegenerate && edge_ != Edge::kFull) {
     gc_.inject_faults(pause.phase);
+  } else if (!major_.running()) {
+    gc_.agenda.drop_injected(Rung::kDegenerated);
   }
   if (int allowed = 1; stepping()) steps_.compare_exchange_strong(allowed, 0);
 }
@@ -90,39 +91,36 @@ Phase Cycles::advance(Cycle& cycle) {
 }
 
 Phase Cycles::degenerate(PhaseEnded& pause) {
-  pause.degenerated_from = young_.running()   ? young_.phase
-                           : major_.running() ? major_.phase
-                                              : Phase::kInitMark;
-  // Finishing a young cycle is no answer to a thread that a whole major one did not serve.
-  const bool needs_major =
-      !major_.running() && (!young_.running() || gc_.agenda.need() == Rung::kDegenerated);
-  degenerated_major_ = needs_major || major_.running();
-  finish_while_stopped(young_);
-  finish_while_stopped(major_);
-  if (needs_major) {
-    init_mark(CycleKind::kMajor);
-    finish_while_stopped(major_);
-  }
+  Cycle& cycle = young_.running() ? young_ : major_;
+  pause.degenerated_from = cycle.running() ? cycle.phase : Phase::kInitMark;
+  finish_resets();
+  if (!cycle.running()) init_mark(CycleKind::kMajor);
+  cycle.record.degenerated = true;
+  finish_while_stopped(cycle);
   return Phase::kDegenerated;
 }
 
-// Finishes what is running first, so that no object has two versions and no bit is left over.
 Phase Cycles::collect_fully() {
-  finish_while_stopped(young_);
-  finish_while_stopped(major_);
+  finish_resets();
   init_mark(CycleKind::kFull);
   finish_while_stopped(major_);
   return Phase::kFull;
 }
 
+// So that no region is left unrepaired, and no bit is left over.
+void Cycles::finish_resets() {
+  for (Cycle* cycle : {&young_, &major_}) {
+    if (!cycle->running()) finish_while_stopped(*cycle);
+  }
+}
+
 void Cycles::finish_while_stopped(Cycle& cycle) {
-  if (cycle.running() && cycle.record.kind != CycleKind::kFull) cycle.record.degenerated = true;
   for (;;) {
     while (!cycle.job.drained()) {
       gc_.workers.enlist_for_pause();
-      if (!work_on(gc_, cycle, tracer_, {.length = gc_.settings.assist_slice})) {
-        gc_.scheduler.yield();
-      }
+      const SliceDone slice = work_on(gc_, cycle, tracer_, {.length = gc_.settings.assist_slice});
+      in_slices_ += slice.busy;
+      if (!slice) gc_.scheduler.yield();
     }
     if (!cycle.running()) return;
     advance(cycle);

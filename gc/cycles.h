@@ -8,7 +8,8 @@
 //   full    all in one pause: mark, and slide
 //
 // A degenerated cycle is the same steps run back to back in one pause, so it has no code of its
-// own that could skip a duty.
+// own that could skip a duty. Every pause belongs to one cycle: before a full collection, each
+// running cycle degenerates in a pause of its own.
 //
 // Invariant "one evacuation": while one is under way, no pause does anything but advance it. Young
 // cycles can start between major ones, and during marking.
@@ -75,6 +76,7 @@ class Cycles final : public Safepoint::Client {
   Phase advance(Cycle& cycle);
   Phase degenerate(PhaseEnded& pause);
   Phase collect_fully();
+  void finish_resets();
   void finish_while_stopped(Cycle& cycle);
 
   // The steps themselves (edges.cpp).
@@ -98,7 +100,7 @@ class Cycles final : public Safepoint::Client {
   Ledger ledger_;
   Tracer tracer_;  // for whoever runs the pause
   std::optional<Edge> edge_;
-  bool degenerated_major_ = false;  // and not only a young cycle
+  Seconds in_slices_{};  // of the pause's runner
   Phase last_pause_ = Phase::kCleanup;
   // How many edges a stepping test allows. The safepoint's lock orders what follows from it.
   std::atomic<int> steps_{kFreeRunning};

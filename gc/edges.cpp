@@ -35,7 +35,9 @@ Phase Cycles::final_mark() {
 
 Phase Cycles::after_select() {
   ledger_.end_phase(major_);
+  ledger_.measure(major_);
   major_.record.marked = gc_.marker.finish();
+  major_.record.immediate_garbage = major_.record.before.used() - gc_.regions.usage().used();
   gc_.regions.set_guarded(!gc_.allocator.allocating_old());
   if (major_.record.kind == CycleKind::kFull) {
     major_.record.copied =

@@ -31,12 +31,14 @@ void Job::add(PacketList packets) {
 
 bool Job::enter() {
   if (!has_work()) return false;
+  scheduler_.step();
   const std::scoped_lock guard{lock_};
   if (has_work()) ++inside_;
   return has_work();
 }
 
 bool Job::take(Packet& stack) {
+  scheduler_.step();
   const std::scoped_lock guard{lock_};
   if (packets_.empty()) return false;
   stack.swap(packets_.back());
@@ -59,12 +61,14 @@ void Job::share(Packet& stack) {
   const auto middle = stack.begin() + (std::ssize(stack) / 2);
   Packet older(stack.begin(), middle);
   stack.erase(stack.begin(), middle);
+  scheduler_.step();
   const std::scoped_lock guard{lock_};
   packets_.push_back(std::move(older));
   update_hint();
 }
 
 bool Job::leave(Packet& stack) {
+  scheduler_.step();
   const std::scoped_lock guard{lock_};
   if (!stack.empty()) packets_.push_back(std::exchange(stack, {}));
   update_hint();

@@ -20,7 +20,7 @@ namespace heapling::core {
 
 class Job {
  public:
-  explicit Job(Scheduler& scheduler) : lock_(scheduler) {}
+  explicit Job(Scheduler& scheduler) : scheduler_(scheduler), lock_(scheduler) {}
 
   void open(std::size_t chores);
   // Empties `packet` into the job, to be done last. If it is a mutator's, it names what that
@@ -45,6 +45,7 @@ class Job {
  private:
   void update_hint();
 
+  Scheduler& scheduler_;
   Lock lock_;
   PacketList packets_;
   std::size_t next_chore_ = 0;

@@ -1,6 +1,6 @@
 #include "heapling/gc/ledger.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "heapling/gc/collector.h"
 
@@ -8,7 +8,8 @@ namespace heapling::core {
 
 PhaseEnded Ledger::pause_began(Seconds requested, const MutatorState* runner) {
   pause_start_ = gc_.scheduler.now();
-  work_at_pause_ = work();
+  pause_requested_ = requested;
+  runner_time_ = gc_.scheduler.processor_time();
   return {.start = requested,
           .reaching = pause_start_ - requested,
           .thread = runner != nullptr ? runner->totals.thread : 0,
@@ -21,13 +22,9 @@ void Ledger::begin(Cycle& cycle, CycleKind kind, std::optional<Decision> cause) 
     gc_.agenda.take(CycleKind::kYoung);
     gc_.agenda.take(CycleKind::kMajor);
   }
-  cycle.record = {.cycle = next_cycle_++,
-                  .kind = kind,
-                  .start = gc_.scheduler.now(),
-                  .cause = *cause,
-                  .before = gc_.regions.usage()};
+  cycle.record = {.cycle = next_cycle_++, .kind = kind, .start = pause_requested_, .cause = *cause};
+  measure(cycle);
   cycle.work_seconds.store(0, std::memory_order_relaxed);
-  cycle.taken_at_start = gc_.regions.taken();
   gc_.regulator.cycle_started(cycle);
   if (kind != CycleKind::kYoung && kind != CycleKind::kPromotion) gc_.waiters.note_occupancy();
 }
@@ -55,48 +52,54 @@ PhaseEnded Ledger::phase_until(const Cycle& cycle, Seconds now) {
           .duration = now - cycle.phase_start};
 }
 
+void Ledger::measure(Cycle& cycle) {
+  cycle.record.measured = pause_requested_;
+  cycle.record.before = gc_.regions.usage();
+  cycle.taken_when_measured = gc_.regions.taken_by_mutators();
+}
+
 void Ledger::end(Cycle& cycle) {
   CycleEnded& record = cycle.record;
   record.after = gc_.regions.usage();
+  Bytes& grown = gc_.allocator.allocating_old() ? record.after.old : record.after.young;
+  grown = grown - (gc_.regions.taken_by_mutators() - cycle.taken_when_measured);
   record.duration = gc_.scheduler.now() - record.start;
   record.work = cycle.work();
   gc_.regulator.cycle_ended(cycle);
-  const Bytes taken = gc_.regions.taken() - cycle.taken_at_start;
-  gc_.waiters.cycle_ended(record, record.before.used() + taken - record.after.used());
+  gc_.waiters.cycle_ended(record);
 
   if (record.kind == CycleKind::kFull) {
     collected_before_.fill(record.cycle + 1);
   } else {
     collected_before_.at(record.kind == CycleKind::kMajor ? 1 : 0) = record.cycle + 1;
   }
-  ended_.push_back(record);
+  ended_ = true;
 }
 
-void Ledger::pause_ended(PhaseEnded pause, Cycle& cycle) {
+void Ledger::pause_ended(PhaseEnded pause, Cycle& cycle, Seconds in_slices) {
+  CycleEnded& record = cycle.record;
   pause.after = gc_.regions.usage();
   gc_.waiters.serve();
-  const Seconds now = gc_.scheduler.now();
-  pause.cycle = cycle.record.cycle;
-  pause.kind = cycle.record.kind;
-  pause.duration = now - pause.start;
-  gc_.events.post(pause);
-
-  // A degenerated or full pause has counted its slices already.
-  const bool held = pause.phase == Phase::kDegenerated || pause.phase == Phase::kFull;
-  const Seconds slices = held ? work() - work_at_pause_ : Seconds{};
-  const Seconds own = std::max(Seconds{}, now - pause_start_ - slices);
+  gc_.scheduler.step(cost::kPause);
+  const Seconds own = gc_.scheduler.processor_time() - runner_time_ - in_slices;
   cycle.add_work(own);
   count_work(own);
+
+  const Seconds now = gc_.scheduler.now();
+  pause.cycle = record.cycle;
+  pause.kind = record.kind;
+  pause.duration = now - pause.start;
+  if (ended_) pause.cycle_sizes = {record.before.used(), record.after.used()};
+  gc_.events.post(pause);
 
   const std::scoped_lock guard{lock_};
   ++statistics_.pauses;
   statistics_.roots_in_pauses = roots_;
-  for (CycleEnded& record : ended_) {
-    record.duration = now - record.start;
-    count(record);
-    gc_.events.post(record);
-  }
-  ended_.clear();
+  if (!std::exchange(ended_, false)) return;
+  record.duration = now - record.start;
+  record.work += own;
+  count(record);
+  gc_.events.post(record);
 }
 
 void Ledger::count(const CycleEnded& record) {

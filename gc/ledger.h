@@ -7,7 +7,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <vector>
 
 #include "heapling/gc/cycle.h"
 #include "heapling/gc/mutator_state.h"
@@ -25,8 +24,11 @@ class Ledger {
   void begin(Cycle& cycle, CycleKind kind, std::optional<Decision> cause = {});
   void begin_phase(Cycle& cycle, Phase phase);
   void end_phase(Cycle& cycle);
+  // In the pause that names what the cycle collects, before it frees anything.
+  void measure(Cycle& cycle);
   void end(Cycle& cycle);
-  void pause_ended(PhaseEnded pause, Cycle& cycle);
+  // `in_slices` is the part of its runner's time that has been counted as slices of work.
+  void pause_ended(PhaseEnded pause, Cycle& cycle, Seconds in_slices);
   void count_roots(std::size_t roots) { roots_ += roots; }
 
   // For running mutators. Cycles are numbered as they begin, so one that is numbered `ticket` or
@@ -50,10 +52,11 @@ class Ledger {
   std::uint64_t next_cycle_ = 0;
   std::array<std::uint64_t, 3> collected_before_{};
   std::size_t roots_ = 0;
+  Seconds pause_requested_{};
   Seconds pause_start_{};
-  Seconds work_at_pause_{};
-  std::vector<CycleEnded> ended_;  // in this pause
-  std::atomic<double> work_{0};    // only adds up, so relaxed
+  Seconds runner_time_{};        // the processor time of the pause's runner, at its start
+  bool ended_ = false;           // this pause's cycle, in this pause
+  std::atomic<double> work_{0};  // only adds up, so relaxed
 
   Lock lock_;
   Statistics statistics_;

@@ -35,6 +35,7 @@ void Mutators::attach(MutatorState& thread, std::string name) {
     throw;
   }
   gc_.allocator.attach(thread);
+  wait_for_listeners(thread);
 }
 
 void Mutators::detach(MutatorState& thread) {
@@ -55,17 +56,20 @@ void Mutators::detach(MutatorState& thread) {
 
 void Mutators::block(MutatorState& thread) {
   thread.stack->head = thread.roots;
+  if (gc_.scheduler.forked()) return;
   publish(thread);
   gc_.safepoint.block(thread);
   gc_.workers.enlist();
 }
 
 void Mutators::unblock(MutatorState& thread) {
+  if (gc_.scheduler.forked()) return;
   gc_.safepoint.unblock(thread);
   settle(*thread.stack, thread);
 }
 
 void Mutators::poll(MutatorState& thread) {
+  gc_.throw_if_forked();
   if (gc_.settings.broken_barrier == Barrier::kLoad) gc_.verifier->check_roots(thread);
   gc_.scheduler.step();
   for (bool again = true; again && thread.pause_requested();) {
@@ -74,7 +78,17 @@ void Mutators::poll(MutatorState& thread) {
     again = gc_.assists.finish_if_small(thread);
     gc_.poke();
   }
+  wait_for_listeners(thread);
   gc_.cycles.throw_if_broken();
+}
+
+// Events come of what mutators do. So if a listener cannot keep up, as when it writes to a full
+// pipe, the mutators wait for it, and the queue stays small.
+void Mutators::wait_for_listeners(MutatorState& thread) {
+  if (!gc_.events.is_full()) return;
+  block(thread);
+  gc_.events.deliver();
+  unblock(thread);
 }
 
 void Mutators::await(MutatorState& thread, const std::function<bool()>& done) {

@@ -38,6 +38,7 @@ class Mutators {
   void add_statistics(Statistics& statistics);
 
  private:
+  void wait_for_listeners(MutatorState& thread);
   void settle(RootStack& stack, MutatorState& thread);
 
   Collector& gc_;

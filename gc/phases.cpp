@@ -98,6 +98,7 @@ SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slic
                   : phase == Phase::kEvacuate ? tracer.evacuating
                                               : unused;
   const Seconds start = gc.scheduler.now();
+  const Seconds busy_before = gc.scheduler.processor_time();
   Seconds now = start;
   do {
     if (!stack.empty()) {
@@ -116,8 +117,9 @@ SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slic
   } while (now == start || (now < start + slice.length &&
                             (slice.mutator == nullptr || !slice.mutator->pause_requested())));
 
-  cycle.add_work(now - start);
-  gc.cycles.ledger().count_work(now - start);
+  const Seconds busy = gc.scheduler.processor_time() - busy_before;
+  cycle.add_work(busy);
+  gc.cycles.ledger().count_work(busy);
   const bool injected = gc.inject_faults(phase);
   // No pause ends this phase, so its last thread reports it; unless a pause contains it.
   const bool trailing =
@@ -125,7 +127,8 @@ SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slic
   const PhaseEnded so_far = Ledger::phase_until(cycle, now);
   const bool drained = job.leave(stack);
   if (drained && trailing) gc.events.post(so_far);
-  return {.entered = true, .pause_may_be_due = drained || injected, .took = now - start};
+  return {
+      .entered = true, .pause_may_be_due = drained || injected, .took = now - start, .busy = busy};
 }
 
 }  // namespace heapling::core

@@ -26,6 +26,7 @@ struct SliceDone {
   bool entered = false;  // there was something to do
   bool pause_may_be_due = false;
   Seconds took{};
+  Seconds busy{};  // the part of that on a processor
 };
 
 SliceDone work_on(Collector& gc, Cycle& cycle, Tracer& tracer, const Slice& slice) noexcept;

@@ -7,6 +7,7 @@
 #include "heapling/heuristics/reserve.h"
 #include "heapling/heuristics/soft_maximum.h"
 #include "heapling/heuristics/tenuring.h"
+#include "heapling/heuristics/young_trigger.h"
 
 namespace heapling::core {
 namespace {
@@ -72,33 +73,27 @@ void Regulator::evaluate() try {
 
 // These two return how much may be allocated before they should be called again.
 Bytes Regulator::evaluate_young() {
-  const NurseryPlan& plan = nursery_.plan();
-  const Bytes eden = gc_.regions.taken_by_mutators() - eden_start_;
-  const auto request = [&](Rule rule) {
-    gc_.agenda.request(CycleKind::kYoung, {.rule = rule, .amount = eden, .limit = plan.size});
-    return kNoLimit;
-  };
   if (young_.running) return ask(young_, CycleKind::kYoung);
-  if (plan.wholesale && !allocating_old_) return request(Rule::kHighSurvival);
-  if (allocating_old_) {
-    const bool due = eden >= plan.size && gc_.scheduler.now() >= plan.probe_at;
-    return due ? request(Rule::kProbe) : plan.size;
+  const Eden eden{.size = gc_.regions.taken_by_mutators() - eden_start_,
+                  .emptied = eden_emptied_,
+                  .now = gc_.scheduler.now(),
+                  .allocating_old = allocating_old_};
+  const YoungVerdict verdict = young_trigger(eden, nursery_.plan(), gc_.settings);
+  if (verdict.trigger) {
+    gc_.agenda.request(CycleKind::kYoung, *verdict.trigger);
+    return kNoLimit;
   }
-  // However short memory is, collecting an almost empty eden would not mend it. A region counts
-  // as soon as it is begun, so one alone may be just that.
-  const Bytes least = std::max(plan.size / 2, gc_.settings.region_size * 2);
-  if (eden < least) return least - eden;
-  if (eden >= plan.size) return request(Rule::kNurseryFull);
-  return std::min(plan.size - eden, ask(young_, CycleKind::kYoung));
+  return std::min(verdict.look_again_after,
+                  verdict.may_start_early ? ask(young_, CycleKind::kYoung) : kNoLimit);
 }
 
 Bytes Regulator::ask(Watch& watch, CycleKind kind) {
   if (!watch.policy) return kNoLimit;
   const Observation heap = observe(kind);
-  if (watch.running) {
+  if (watch.running || gc_.agenda.has(kind)) {
     watch.policy->observe(heap);
   } else if (const std::optional<Decision> decision = watch.policy->should_start(heap)) {
-    if (decision->rule != Rule::kPending) gc_.agenda.request(kind, *decision);
+    gc_.agenda.request(kind, *decision);
   } else {
     return heap.available - watch.policy->trigger_level();
   }
@@ -132,6 +127,7 @@ void Regulator::explicit_request() {
 }
 
 void Regulator::choose_regions() try {
+  chosen_.clear();  // first, since a user's policy may throw
   std::vector<Candidate> candidates;
   CollectionSetInputs inputs{.region_size = gc_.settings.region_size};
   Bytes marked;
@@ -160,7 +156,6 @@ void Regulator::choose_regions() try {
                              std::max(worthwhile, plain_max_live(capacity_, gc_.settings.tuning)));
   const CollectionSet set = major_.policy->choose(inputs);
   wanted_live_ = set.abbreviated ? Bytes{} : worthwhile;
-  chosen_.clear();
   for (const std::uint32_t index : set.indices) chosen_.push_back(&gc_.regions.all()[index]);
 } catch (...) {
   gc_.cycles.break_down();
@@ -202,6 +197,7 @@ void Regulator::eden_emptied(Bytes promoted) {
   const Bytes taken = gc_.regions.taken_by_mutators();
   promoted_ += allocating_old_ ? taken - eden_start_ : promoted;
   eden_start_ = taken;
+  eden_emptied_ = gc_.scheduler.now();
   gc_.agenda.drop_unless_explicit(CycleKind::kYoung);
   next_look_.store(0, std::memory_order_relaxed);
 }
@@ -288,11 +284,9 @@ void Regulator::replan() {
   const Bytes survivors = allocating_old_ ? Bytes{} : nursery_.survivors_of(nursery_.plan().size);
   gc_.regions.set_reserve(
       std::clamp(room_to_copy(survivors, {}, gc_.settings), least, reserve_limit_));
+  // Not what is available as a cycle starts, which may be nothing at all.
+  tlab_capacity_ = allocating_old_ ? gc_.regions.available() : nursery_.plan().size;
   next_look_.store(0, std::memory_order_relaxed);
-}
-
-Bytes Regulator::tlab_capacity() const {
-  return allocating_old_ ? gc_.regions.available() : nursery_.plan().size;
 }
 
 // Until a major cycle flips, young cycles can still give the young generation back; but what is set

@@ -43,7 +43,7 @@ class Regulator {
   bool wants_wholesale() const { return nursery_.plan().wholesale; }
 
   // For running mutators too.
-  Bytes tlab_capacity() const;
+  Bytes tlab_capacity() const { return tlab_capacity_; }
   // The memory that mutators may use up before this cycle must have ended.
   Bytes runway(const Cycle& cycle) const;
 
@@ -83,12 +83,14 @@ class Regulator {
   unsigned tenuring_threshold_;
   Seconds sleep_{};
   Bytes capacity_;
+  Bytes tlab_capacity_;  // what mutators can allocate between two cycles
   Bytes live_;
   Bytes reserve_limit_;
   Bytes copy_room_;    // what the next major evacuation would like to find free
   Bytes wanted_live_;  // what the last one would have copied, given the room
   Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
-  Bytes promoted_;     // all growth of the old generation, up to then
+  Seconds eden_emptied_{};
+  Bytes promoted_;  // all growth of the old generation, up to then
   std::uint64_t promotions_ = 0;
   bool allocating_old_;  // the allocator's own is not safe to read from the regulator thread
 };

@@ -52,7 +52,11 @@ bool RegulatorThread::sleep_until(Seconds time) {
 // one look, so that the next is not late.
 void RegulatorThread::uncommit(Seconds idle_since) {
   Bytes size;
-  while (size < 256_MiB && gc_.regions.uncommit_one(idle_since)) size += gc_.settings.region_size;
+  while (size < 256_MiB) {
+    const Bytes more = gc_.regions.uncommit_one(idle_since);
+    if (more == Bytes{}) break;
+    size += more;
+  }
   if (size == Bytes{}) return;
   gc_.events.post(
       MemoryUncommitted{.time = gc_.scheduler.now(), .size = size, .usage = gc_.regions.usage()});

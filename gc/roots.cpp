@@ -14,6 +14,7 @@ std::size_t Roots::settle(RootStack& stack, std::atomic<std::uint64_t>& claim, s
   if (claim.load(std::memory_order_acquire) == epoch) return 0;
   std::size_t count = 0;
   stack.for_each(stack.head, [&](auto slot) {
+    if (slot.target()) scheduler_.step();
     visit(slot, slot.target());
     ++count;
   });

@@ -47,7 +47,7 @@ Object Waiters::wait_for(MutatorState& thread, Words words) {
 
 void Waiters::note_occupancy() { before_ = queue_.empty() ? Occupancy{} : occupancy(); }
 
-void Waiters::cycle_ended(const CycleEnded& cycle, Bytes freed) {
+void Waiters::cycle_ended(const CycleEnded& cycle) {
   const Rung rung = rung_of(cycle);
   // Fragmentation takes a walk of the regions, which only a thread in need justifies.
   const bool measure = rung != Rung::kYoung && !queue_.empty();
@@ -55,8 +55,13 @@ void Waiters::cycle_ended(const CycleEnded& cycle, Bytes freed) {
   after.available = gc_.regions.available();
   after.used = cycle.after.used();
   Occupancy before = measure ? before_ : after;
-  before.used = after.used + freed;
+  before.used = cycle.before.used();
   ladder_.collection_ended(rung, good_progress(before, after, gc_.settings));
+  if (rung >= Rung::kDegenerated) {
+    const Bytes freed = before.used - after.used;
+    ladder_.garbage_found(before.used - cycle.marked,
+                          rung == Rung::kFull ? cycle.immediate_garbage : freed);
+  }
 
   for (Waiter* waiter : queue_) {
     // A cycle that began earlier could not know of what has died since.

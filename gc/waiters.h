@@ -30,7 +30,7 @@ class Waiters {
 
   // In a pause.
   void note_occupancy();
-  void cycle_ended(const CycleEnded& cycle, Bytes freed);
+  void cycle_ended(const CycleEnded& cycle);
   void serve();
 
  private:

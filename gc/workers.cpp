@@ -51,8 +51,11 @@ void Workers::run(Tracer& tracer) {
     }
     if (slice.pause_may_be_due) gc_.safepoint.poke();
     enlist();
-    // The next phase is often a few microseconds away.
+    if (has_work()) continue;
+    // The next phase is often a few microseconds away. Waiting for it takes a processor too.
+    const Seconds before = gc_.scheduler.processor_time();
     if (!gc_.scheduler.spin_until([&] { return has_work(); })) dismiss();
+    gc_.cycles.ledger().count_work(gc_.scheduler.processor_time() - before);
   }
 }
 

@@ -9,11 +9,14 @@ Words room_in(const Region* region) {
   return region == nullptr ? 0 : region->end - region->used_end();
 }
 
-Stretch carve_from(Region* region, Words least, Words most) {
+}  // namespace
+
+Stretch Area::carve_from(Region* region, Words least, Words most) {
   if (region == nullptr) return {};
   Offset top = region->used_end();
   while (region->end - top >= least) {
     const Words end = top + std::min<Words>(most, region->end - top);
+    scheduler_.step();
     // Pairing "carve": acquires memory that give_back() released after writing in it.
     if (region->top.compare_exchange_weak(top, static_cast<Offset>(end), std::memory_order_acquire,
                                           std::memory_order_relaxed)) {
@@ -22,8 +25,6 @@ Stretch carve_from(Region* region, Words least, Words most) {
   }
   return {};
 }
-
-}  // namespace
 
 Stretch Area::carve(Words least, Words most) {
   if (const Stretch stretch = carve_from(current_.load(std::memory_order_acquire), least, most)) {
@@ -43,11 +44,11 @@ void Area::give_back(Stretch unused) {
   if (!unused) return;
   auto top = static_cast<Offset>(unused.end);
   const auto begin = static_cast<Offset>(unused.begin);
-  // Pairing "carve": releases a lost copy's writes to whoever carves this memory next.
-  if (!regions_.of(begin).top.compare_exchange_strong(top, begin, std::memory_order_release,
-                                                      std::memory_order_relaxed)) {
-    fill(unused.begin, unused.end);
-  }
+  fill(unused.begin, unused.end);
+  scheduler_.step();
+  // Pairing "carve": releases what was written here to whoever carves this memory next.
+  regions_.of(begin).top.compare_exchange_strong(top, begin, std::memory_order_release,
+                                                 std::memory_order_relaxed);
 }
 
 void Area::retire(Age next_age) {

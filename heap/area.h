@@ -21,7 +21,7 @@ struct Stretch {
 class Area {
  public:
   Area(Regions& regions, Scheduler& scheduler, Taker taker, Age age)
-      : regions_(regions), lock_(scheduler), taker_(taker), age_(age) {}
+      : regions_(regions), scheduler_(scheduler), lock_(scheduler), taker_(taker), age_(age) {}
 
   // Between `least` and `most` words, or nothing if the heap has no room.
   Stretch carve(Words least, Words most);
@@ -33,7 +33,10 @@ class Area {
   void retire(Age next_age);
 
  private:
+  Stretch carve_from(Region* region, Words least, Words most);
+
   Regions& regions_;
+  Scheduler& scheduler_;
   Lock lock_;
   Taker taker_;
   Age age_;

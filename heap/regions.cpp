@@ -45,6 +45,7 @@ Regions::Regions(const Settings& settings, Scheduler& scheduler)
 }
 
 Region* Regions::take(Age age, Taker taker) {
+  scheduler_.step();
   const std::scoped_lock guard{lock_};
   if (!may_take(1, taker)) return nullptr;
   Region& region = *free_.back();
@@ -58,6 +59,7 @@ Region* Regions::take(Age age, Taker taker) {
 // Searches from the top, since single regions are handed out from the bottom.
 Region* Regions::take_humongous(Words words, Age age) {
   const std::size_t count = regions_for(words);
+  scheduler_.step();
   const std::scoped_lock guard{lock_};
   std::size_t run = 0;
   for (Region& first : regions_ | std::views::reverse) {
@@ -174,19 +176,34 @@ void Regions::free_from(std::size_t first) {
 }
 
 // A region is stamped when it is first seen free, which spares pauses from reading the clock.
-bool Regions::uncommit_one(Seconds time) {
+Bytes Regions::uncommit_one(Seconds time) {
   const std::scoped_lock guard{lock_};
   for (Region* region : free_ | std::views::reverse) {
     if (region->freed_at != kForever) break;
     region->freed_at = scheduler_.now();
   }
-  while (uncommitted_ < free_.size() && !free_[uncommitted_]->committed) ++uncommitted_;
-  if (uncommitted_ == free_.size() || free_[uncommitted_]->freed_at > time) return false;
-  Region& region = *free_[uncommitted_];
-  discard(bytes_of(region));
-  region.committed = false;
-  committed_count_.fetch_sub(1, kRelaxed);
-  return true;
+  const auto is_free = [](const Region& region) { return region.use == Region::Use::kFree; };
+  for (; uncommitted_ < free_.size(); ++uncommitted_) {
+    const Region& region = *free_[uncommitted_];
+    if (!region.committed) continue;
+    if (region.freed_at > time) break;
+    // If a neighbour is in use, they go together once that has been free for long enough.
+    const std::span<Region> page = page_of(region);
+    if (!std::ranges::all_of(page, is_free)) continue;
+    discard({address_of(page.front().begin), address_of(page.back().end)});
+    std::size_t count = 0;
+    for (Region& part : page) count += std::exchange(part.committed, false) ? 1 : 0;
+    committed_count_.fetch_sub(count, kRelaxed);
+    return size_of(count);
+  }
+  return {};
+}
+
+// The kernel takes back only whole pages, and on some machines one page holds two regions.
+std::span<Region> Regions::page_of(const Region& region) {
+  const std::size_t count = regions_for(words_in(Bytes{kLargestPage}));
+  const std::size_t first = static_cast<std::size_t>(&region - regions_.data()) / count * count;
+  return all().subspan(first, std::min(count, regions_.size() - first));
 }
 
 HeapUsage Regions::usage() const {

@@ -68,8 +68,9 @@ class Regions {
   void assign_old(Region& region, Region::Use use, Words used);
   void free_from(std::size_t first);
 
-  // Gives the kernel one region that has been free since before `time`. Returns whether it did.
-  bool uncommit_one(Seconds time);
+  // Gives the kernel one region that has been free since before `time`, with any that shares its
+  // page. Returns how much that was: 0 if there is none.
+  Bytes uncommit_one(Seconds time);
 
   // Any thread may read the counts. They steer policy and publish nothing, so they are relaxed.
   HeapUsage usage() const;
@@ -88,6 +89,7 @@ class Regions {
   void enlist(Region& region, Age age, State extra);
   void make_free(Region& region);
   std::span<Region> parts_of(Region& region) const;
+  std::span<Region> page_of(const Region& region);
 
   Scheduler& scheduler_;
   Reservation reservation_;
@@ -99,7 +101,7 @@ class Regions {
 
   Lock lock_;
   RegionList free_;  // the most recently freed last, since it is the likeliest to be in cache
-  std::size_t uncommitted_ = 0;  // none of free_'s first so many has memory
+  std::size_t uncommitted_ = 0;  // none of free_'s first so many has memory to give back
   RegionList young_;
   RegionList old_;
   std::atomic<std::size_t> free_count_{0};

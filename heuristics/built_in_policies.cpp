@@ -110,7 +110,7 @@ std::unique_ptr<Policy> make_policy(const Settings& settings) {
 
 std::unique_ptr<Policy> make_young_policy(const Settings& settings) {
   Settings young = settings;
-  young.tuning.guaranteed_interval = settings.tuning.guaranteed_young_interval;
+  young.tuning.guaranteed_interval = Seconds{};  // young_trigger() has that rule
   return std::make_unique<Adaptive>(young);
 }
 

@@ -29,7 +29,8 @@ bool Ladder::worth_trying(Rung rung, const Shortage& shortage) const {
   if (rung == Rung::kYoung) return !passive_ && shortage.young_regions;
   if (rung == Rung::kMajor) return !passive_;
   if (!tuning_.degenerated_cycles || futile_degenerated_streak_ >= 2) return false;
-  if (passive_) return true;
+  // It collects only when the heap is full, so a degenerated cycle has little room to copy into.
+  if (passive_) return !sliding_needed_;
   // Only sliding makes free regions adjacent.
   if (generational_ && shortage.humongous) return false;
   return degenerated_streak_ <= tuning_.full_gc_threshold;
@@ -48,6 +49,10 @@ void Ladder::collection_ended(Rung kind, bool progress) {
   } else if (kind == Rung::kFull || (kind == Rung::kMajor && progress)) {
     degenerated_streak_ = futile_degenerated_streak_ = 0;
   }
+}
+
+void Ladder::garbage_found(Bytes all, Bytes without_sliding) {
+  sliding_needed_ = without_sliding < all * 3 / 4;
 }
 
 }  // namespace heapling

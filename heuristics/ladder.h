@@ -37,6 +37,8 @@ class Ladder {
   Rung next(std::optional<Rung> tried, const Shortage& shortage) const;
   // For every collection, whatever started it.
   void collection_ended(Rung kind, bool progress);
+  // For one that stopped the world: all the garbage, and the part that needed no sliding to free.
+  void garbage_found(Bytes all, Bytes without_sliding);
 
  private:
   bool worth_trying(Rung rung, const Shortage& shortage) const;
@@ -44,6 +46,7 @@ class Ladder {
   Tuning tuning_;
   bool passive_;
   bool generational_;
+  bool sliding_needed_ = false;
   unsigned degenerated_streak_ = 0;
   unsigned futile_degenerated_streak_ = 0;
   unsigned futile_streak_ = 0;

@@ -64,19 +64,16 @@ Policy::Policy(const Settings& settings)
 
 std::optional<Decision> Policy::should_start(const Observation& heap) {
   observe(heap);
-  if (pending_) return Decision{.rule = Rule::kPending};
-
   Trigger decision = trigger(outlook_);
   if (decision && decision->rule != Rule::kAlways && heap.allocated == allocated_at_end_) {
     decision.reset();
   }
   if (!decision) {
-    decision = guaranteed_interval(outlook_, tuning_.guaranteed_interval.value_or(Seconds{}));
+    decision = guaranteed_interval(outlook_.idle, tuning_.guaranteed_interval.value_or(Seconds{}));
   }
   if (decision) {
     decision->forecast = forecast_for(*decision, outlook_);
     accepted_ = row_of(outlook_, tuning_, name_of(*decision));
-    pending_ = decision;
     level_ = {};
     return decision;
   }
@@ -89,11 +86,8 @@ std::optional<Decision> Policy::should_start(const Observation& heap) {
 
 Decision Policy::cycle_started(const Observation& heap, Decision cause) {
   observe(heap);
-  if (pending_ && cause.rule == Rule::kPending) cause = *pending_;
-  if (!pending_ || pending_->rule != cause.rule)
-    accepted_ = row_of(outlook_, tuning_, name_of(cause));
+  if (accepted_.rule != name_of(cause)) accepted_ = row_of(outlook_, tuning_, name_of(cause));
   if (!cause.forecast) cause.forecast = forecast_for(cause, outlook_);
-  pending_.reset();
   level_ = {};
   forecaster_.cycle_started(heap, cause.rule);
   return cause;
@@ -103,7 +97,7 @@ void Policy::cycle_ended(const Outcome& outcome) {
   forecaster_.cycle_ended(outcome);
   allocated_at_end_ = outcome.after.allocated;
   level_ = outcome.after.available;
-  pending_.reset();
+  accepted_ = {};
   declined_.clear();
 }
 

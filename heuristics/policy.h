@@ -26,11 +26,11 @@ class Policy {
   Policy& operator=(const Policy&) = delete;
   virtual ~Policy() = default;
 
-  // Between cycles. Once it has said yes it answers kPending, until a cycle starts or ends.
+  // Between cycles. Whoever asks remembers a yes, and need not ask again before that cycle.
   std::optional<Decision> should_start(const Observation& heap);
   // Ask again at once when `available` falls below this. After a no, it is under what was seen.
   Bytes trigger_level() const { return level_; }
-  // In place of should_start() while a cycle runs, to keep the rate samples going.
+  // In place of should_start() while a cycle waits or runs, to keep the rate samples going.
   void observe(const Observation& heap) { outlook_ = forecaster_.look(heap); }
   // For every cycle, whoever asked for it. Returns the cause, with a forecast if there is one.
   Decision cycle_started(const Observation& heap, Decision cause);
@@ -67,7 +67,6 @@ class Policy {
   Outlook outlook_;
   Bytes level_;
   Bytes allocated_at_end_;
-  std::optional<Decision> pending_;
   Recent<Evaluation> declined_{kDeclinedRows};
   Evaluation accepted_;
 };

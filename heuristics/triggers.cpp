@@ -68,9 +68,9 @@ Trigger slow_spike(const Outlook& heap) {
   return if_running_out(Rule::kSlowSpike, heap, {heap.slow->rate}, *heap.cycle, horizon(heap));
 }
 
-Trigger guaranteed_interval(const Outlook& heap, Seconds interval) {
-  if (interval <= Seconds{} || heap.idle <= interval) return {};
-  return Decision{.rule = Rule::kGuaranteedInterval, .idle = heap.idle, .interval = interval};
+Trigger guaranteed_interval(Seconds idle, Seconds interval) {
+  if (interval <= Seconds{} || idle <= interval) return {};
+  return Decision{.rule = Rule::kGuaranteedInterval, .idle = idle, .interval = interval};
 }
 
 Trigger allocation_threshold(const Outlook& heap, const Tuning& tuning) {

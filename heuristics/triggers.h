@@ -60,7 +60,7 @@ Trigger acceleration(const Outlook& heap);     // still rising
 Trigger momentary_spike(const Outlook& heap);  // unusually high in the last fast samples
 Trigger average_rate(const Outlook& heap);     // the long-run average, with a margin
 Trigger slow_spike(const Outlook& heap);       // unusually high in the last slow sample
-Trigger guaranteed_interval(const Outlook& heap, Seconds interval);
+Trigger guaranteed_interval(Seconds idle, Seconds interval);
 Trigger allocation_threshold(const Outlook& heap, const Tuning& tuning);
 
 // The available memory below which minimum_free, learning or average_rate would fire.

@@ -31,7 +31,7 @@ Handle::Handle(const Handle& other) : strength_(other.strength_) {
 }
 
 Handle::~Handle() {
-  if (slot_ == nullptr) return;
+  if (slot_ == nullptr || heap_->collector().scheduler.forked()) return;
   as_mutator_of(*heap_, [&](Mutator& m) {
     set(m, {});
     table_of(*heap_, strength_).release(slot_);

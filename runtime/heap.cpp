@@ -1,5 +1,6 @@
 #include "heapling/runtime/heap.h"
 
+#include <tuple>
 #include <utility>
 
 #include "heapling/gc/collector.h"
@@ -17,6 +18,12 @@ Heap::Heap(const Settings& settings, const PolicyFactory& policy)
 }
 
 Heap::~Heap() {
+  if (collector_->scheduler.forked()) {
+    // Its threads may have been half way through anything, so it is left for the process's end.
+    std::ignore = sampling_.release();
+    std::ignore = collector_.release();
+    return;
+  }
   if (!statistics().threads.empty()) {
     core::abort_with("a Heap was destroyed while a thread was attached to it");
   }
@@ -131,6 +138,7 @@ void Heap::inspect(const std::function<void()>& look) {
 
 Attachment::Attachment(Heap& heap, std::string name)
     : previous_(core::context_local()), mutator_(heap) {
+  heap.collector().throw_if_forked();
   if (!heap.collector().scheduler.runs_this_thread()) {
     core::fail_check("under a schedule, start threads with Heap::spawn(): no other can attach");
   }
@@ -149,8 +157,10 @@ Attachment::Attachment(Heap& heap, std::string name)
 
 Attachment::~Attachment() {
   if (mutator_.carrier_) mutator_.carrier_->finish_all();
-  mutator_.heap().sampling().detach(mutator_.state());
-  mutator_.heap().collector().mutators.detach(mutator_.state());
+  if (!mutator_.heap().collector().scheduler.forked()) {
+    mutator_.heap().sampling().detach(mutator_.state());
+    mutator_.heap().collector().mutators.detach(mutator_.state());
+  }
   core::set_context_local(previous_);
 }
 

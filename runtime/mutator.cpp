@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
 #include <limits>
 
 #include "heapling/gc/collector.h"
@@ -13,11 +11,6 @@
 
 namespace heapling {
 namespace core {
-
-void abort_with(const char* complaint) noexcept {
-  static_cast<void>(std::fprintf(stderr, "heapling: %s\n", complaint));
-  std::abort();
-}
 
 void MutatorCore::begin_checked_stretch() {
   if (under_construction) fail_check("a constructor must not allocate, poll or block");

@@ -19,6 +19,7 @@
 #include "heapling/runtime/array.h"
 #include "heapling/runtime/root.h"
 #include "heapling/sampler/profile.h"
+#include "heapling/support/errors.h"
 #include "heapling/support/events/phase.h"
 
 namespace heapling {
@@ -30,9 +31,6 @@ class StackSource;
 namespace core {
 
 class Carrier;
-
-// For a mistake that is found where nothing can be thrown.
-[[noreturn]] void abort_with(const char* complaint) noexcept;
 
 // A thread's own part of sampling.h.
 struct ThreadSampling {

@@ -119,7 +119,7 @@ void Recorder::on(const Event& event) {
     const Seconds end = cycle.start + cycle.duration;
     if (passes(EventType::kCollection, end)) queue_.emplace_back(cycle);
     if (passes(EventType::kHeapSummary, end)) {
-      queue_.emplace_back(HeapSummaryEvent{cycle.cycle, false, cycle.start, cycle.before});
+      queue_.emplace_back(HeapSummaryEvent{cycle.cycle, false, cycle.measured, cycle.before});
       queue_.emplace_back(HeapSummaryEvent{cycle.cycle, true, end, cycle.after});
     }
     lock.unlock();

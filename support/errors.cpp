@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cstdio>
+#include <cstdlib>
+
 namespace heapling {
 
 OutOfMemory::OutOfMemory(Bytes requested, Bytes live_size, Bytes heap_limit)
@@ -11,5 +14,10 @@ OutOfMemory::OutOfMemory(Bytes requested, Bytes live_size, Bytes heap_limit)
       message_(fmt::format("out of memory: no room for {} bytes, with {} bytes live in a heap "
                            "limited to {} bytes",
                            request.count, live.count, limit.count)) {}
+
+void core::abort_with(const char* complaint) noexcept {
+  static_cast<void>(std::fprintf(stderr, "heapling: %s\n", complaint));
+  std::abort();
+}
 
 }  // namespace heapling

@@ -39,4 +39,10 @@ class UsageError : public std::logic_error {
   using std::logic_error::logic_error;
 };
 
+namespace core {
+
+// For a mistake that is found where nothing can be thrown.
+[[noreturn]] void abort_with(const char* complaint) noexcept;
+
+}  // namespace core
 }  // namespace heapling

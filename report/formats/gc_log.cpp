@@ -59,12 +59,15 @@ std::string aside(std::string_view name) {
 }
 
 std::string kib(Bytes size) { return fmt::format("{}K", size.count / 1024); }
-std::string ms(Seconds time) { return fmt::format("{:.3f}ms", time.count() * 1e3); }
+// HotSpot's three decimals, or six where those would leave few digits or none.
+std::string ms(Seconds time) {
+  return fmt::format("{:.{}f}ms", time.count() * 1e3, time < Seconds{100e-6} ? 6 : 3);
+}
 
 }  // namespace
 
 GcLog::GcLog(std::ostream& out, const Settings& settings, std::string_view heuristics)
-    : out_{out}, capacity_{settings.max_size} {
+    : out_{out}, capacity_{settings.max_size}, decimals_{settings.schedule ? 6 : 3} {
   line({}, "gc", "Using Heapling");
   if (settings.schedule) {
     line({}, "gc,init", fmt::format("Schedule: {} (all times are virtual)", *settings.schedule));
@@ -91,10 +94,9 @@ void GcLog::put(const PhaseEnded& phase) {
   if (!name.is_ours) text += aside(name_of(phase.phase));
   if (phase.degenerated_from) text += aside(name_of(*phase.degenerated_from));
   // GCViewer takes sizes on these pauses only, and counts any other that has them as 0 ms.
-  if (phase.phase == Phase::kCleanup || phase.phase == Phase::kDegenerated ||
-      phase.phase == Phase::kFull) {
-    text += fmt::format(" {}->{}({})", kib(phase.before.used()), kib(phase.after.used()),
-                        kib(capacity_));
+  if (phase.cycle_sizes && phase.phase != Phase::kRelabel) {
+    const auto [before, after] = *phase.cycle_sizes;
+    text += fmt::format(" {}->{}({})", kib(before), kib(after), kib(capacity_));
   }
   line(phase.start + phase.duration, "gc", text + " " + ms(phase.duration));
 }
@@ -142,7 +144,7 @@ void GcLog::put(const MemoryUncommitted& memory) {
 }
 
 void GcLog::line(Seconds time, std::string_view tags, std::string_view text) {
-  out_ << fmt::format("[{:.3f}s][info][{}] {}\n", time.count(), tags, text);
+  out_ << fmt::format("[{:.{}f}s][info][{}] {}\n", time.count(), decimals_, tags, text);
 }
 
 }  // namespace heapling

@@ -33,6 +33,7 @@ class GcLog final : public Listener {
 
   std::ostream& out_;
   Bytes capacity_;
+  int decimals_;  // of a line's time. A whole run under a schedule may take one millisecond
 };
 
 }  // namespace heapling

@@ -32,6 +32,8 @@ std::string reason(const Decision& decision) {
       return "the program asked for a collection";
     case Rule::kAllocationFailure:
       return "an allocation found no room";
+    case Rule::kInjected:
+      return "degenerate-at or full-at asked for it";
     case Rule::kNurseryFull:
       return "the nursery has been used up";
     case Rule::kRememberedSetFull:
@@ -40,8 +42,6 @@ std::string reason(const Decision& decision) {
       return "most young objects survive, so they are promoted without copying";
     case Rule::kProbe:
       return "it is time to see whether most young objects still survive";
-    case Rule::kPending:
-      return "an earlier trigger's cycle has not begun";
     case Rule::kMinimumFree:
       return fmt::format("{} is available, {} the minimum of {}", amount, below, limit);
     case Rule::kLearning:

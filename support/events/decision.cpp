@@ -7,11 +7,12 @@ namespace heapling {
 std::string_view name_of(Rule rule) {
   constexpr std::array kNames{"explicit",
                               "allocation-failure",
+                              "injected",
                               "nursery-full",
                               "remembered-set-full",
                               "high-survival",
                               "probe",
-                              "pending",
+
                               "minimum-free",
                               "learning",
                               "acceleration",

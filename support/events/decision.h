@@ -16,12 +16,12 @@ enum class Rule : std::uint8_t {
   // Raised by the mechanism.
   kExplicit,
   kAllocationFailure,
+  kInjected,  // a failure made on purpose
   kNurseryFull,
   kRememberedSetFull,
   kHighSurvival,  // copying the young generation would be in vain
   kProbe,         // and now it is time to see whether that still holds
   // The adaptive heuristic's, in the order in which they are tried.
-  kPending,
   kMinimumFree,
   kLearning,
   kAcceleration,

@@ -4,6 +4,19 @@
 #include <utility>
 
 namespace heapling::core {
+namespace {
+
+std::size_t size_of(const Event& event) {
+  std::size_t size = sizeof event;
+  if (const auto* survey = std::get_if<RegionsSurveyed>(&event)) {
+    size += survey->regions.size() * sizeof(RegionView);
+  } else if (const auto* record = std::get_if<TriggersEvaluated>(&event)) {
+    size += record->rows.size() * sizeof(Evaluation);
+  }
+  return size;
+}
+
+}  // namespace
 
 void EventQueue::add(Listener& listener) {
   const std::scoped_lock guard{delivery_lock_};
@@ -22,6 +35,7 @@ void EventQueue::remove(Listener& listener) {
 void EventQueue::post(Event event) {
   if (!listening()) return;
   const std::scoped_lock guard{queue_lock_};
+  bytes_.fetch_add(size_of(event), std::memory_order_relaxed);
   queue_.push_back(std::move(event));
 }
 
@@ -31,6 +45,7 @@ void EventQueue::deliver() noexcept {
   {
     const std::scoped_lock guard{queue_lock_};
     events.swap(queue_);
+    bytes_.store(0, std::memory_order_relaxed);
   }
   for (const Event& event : events) {
     for (Listener* listener : listeners_) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <vector>
 
@@ -14,7 +15,10 @@ namespace heapling::core {
 
 class EventQueue {
  public:
-  explicit EventQueue(Scheduler& scheduler) : queue_lock_(scheduler), delivery_lock_(scheduler) {}
+  explicit EventQueue(Scheduler& scheduler)
+      : limit_(scheduler.deterministic() ? SIZE_MAX : (2_MiB).count),
+        queue_lock_(scheduler),
+        delivery_lock_(scheduler) {}
 
   void add(Listener& listener);
   // Delivers what is queued first, so the listener misses nothing.
@@ -24,6 +28,9 @@ class EventQueue {
   bool wants_trigger_record() const { return trigger_record_.load(std::memory_order_relaxed); }
 
   void post(Event event);
+  // Whoever makes events should deliver() before making more. Never under a schedule: there a slow
+  // listener stops every thread anyway, and listening must not change the run.
+  bool is_full() const { return bytes_.load(std::memory_order_relaxed) > limit_; }
   void deliver() noexcept;
   // Delivers, then throws what a listener has thrown since the last call, if any has.
   void flush();
@@ -32,6 +39,8 @@ class EventQueue {
   std::atomic<bool> listening_{false};                    // a hint: the locks order everything else
   std::atomic<Seconds> survey_interval_{Seconds::max()};  // likewise
   std::atomic<bool> trigger_record_{false};
+  std::atomic<std::size_t> bytes_{0};  // in the queue; a hint too
+  std::size_t limit_;
   Lock queue_lock_;
   std::vector<Event> queue_;
   Lock delivery_lock_;

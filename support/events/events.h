@@ -1,13 +1,15 @@
 // events.h: what the runtime tells its listeners.
 //
 // Invariant "quiet pauses": events are queued where they happen and delivered later, in order
-// and one at a time, by the regulator thread. So a listener may format and write files without
-// lengthening a pause. It must not call into the heap.
+// and one at a time, usually by the regulator thread. So a listener may format and write files
+// without lengthening a pause. It must not call into the heap, nor wait for a mutator: once 2 MiB
+// of events are queued, mutators wait for it.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -44,7 +46,9 @@ struct PhaseEnded {
   std::uint32_t thread = 0;  // the mutator that ran it, or 0 for a collector thread
   HeapUsage before{};
   HeapUsage after{};
-  std::optional<Phase> degenerated_from{};  // kInitMark or kFlip if no cycle was running
+  std::optional<Phase> degenerated_from{};  // kInitMark if no cycle was running
+  // If it ends its cycle: the used sizes in that cycle's `before` and `after`.
+  std::optional<std::pair<Bytes, Bytes>> cycle_sizes{};
 };
 
 struct CycleEnded {
@@ -53,14 +57,19 @@ struct CycleEnded {
   Seconds start{};
   Seconds duration{};
   Decision cause{};
+  // `before` is the heap at `measured`, the start of the pause that named what the cycle collects.
+  // `after` is what is left of that: it has the copies, but not what mutators allocated meanwhile.
+  // So before - after is what the cycle freed, and the next one's `before` adds what was allocated.
+  Seconds measured{};
   HeapUsage before{};
   HeapUsage after{};
   bool abbreviated = false;
   bool degenerated = false;
-  Seconds work{};    // spent on it by all threads together
+  Seconds work{};    // processor time, of all threads together
   Bytes consumed{};  // of the space that its trigger watches, while it ran
   Bytes collection_set{};
   Bytes marked{};
+  Bytes immediate_garbage{};  // regions in which nothing was marked
   Bytes copied{};
   Bytes promoted{};
   std::uint64_t failed_regions = 0;

@@ -41,8 +41,8 @@ struct ThreadStatistics {
   Bytes allocated{};  // objects with their headers
   Bytes desired_tlab{};
   TlabStatistics tlab{};
-  Seconds assisting{};
-  Seconds stalled{};  // waiting for memory, assists aside
+  Seconds assisting{};  // processor time
+  Seconds stalled{};    // waiting for memory, assists aside
 };
 
 // Whole regions, so the unused part of a region in use counts.
@@ -75,7 +75,7 @@ struct Statistics {
   CycleCounts cycles{};
   std::uint64_t pauses = 0;
   std::uint64_t roots_in_pauses = 0;
-  Seconds collecting{};                     // spent in pauses, workers and assists together
+  Seconds collecting{};                     // processor time of pauses, workers and assists
   ThreadStatistics total{};                 // over every thread, detached ones included
   std::vector<ThreadStatistics> threads{};  // those attached now
 };

@@ -31,6 +31,7 @@ class DeterministicScheduler final : public Scheduler {
   }
 
   Seconds now() override { return now_; }
+  Seconds processor_time() override { return running_->busy; }
 
   void acquire(std::mutex& mutex) override {
     while (!mutex.try_lock()) relax();
@@ -56,6 +57,7 @@ class DeterministicScheduler final : public Scheduler {
     std::optional<Context> context{std::in_place};
     const void* waiting_for = nullptr;
     Seconds deadline{};
+    Seconds busy{};  // not while it waits for a lock, which only shows that the holder has no turn
     std::uint64_t odds = 8;
   };
 
@@ -87,6 +89,7 @@ class DeterministicScheduler final : public Scheduler {
 
   void switch_point(Seconds work) override {
     now_ += work + cost::kStep;
+    running_->busy += work + cost::kStep;
     if (slice_left_-- == 0) switch_to(pick());
   }
 

@@ -9,6 +9,9 @@
 
 namespace heapling::core {
 
+// Pages are 4, 16 or 64 KiB. Allowing for the largest makes a heap behave alike on every machine.
+constexpr std::size_t kLargestPage = std::size_t{64} << 10U;
+
 class Mapping {
  public:
   // Throws std::system_error if the kernel refuses.
@@ -29,6 +32,7 @@ class Mapping {
 
 void prefer_huge_pages(std::span<std::byte> pages);
 void touch(std::span<std::byte> pages);
+// The range must begin at a page's start. The kernel discards the whole of its last page.
 void discard(std::span<std::byte> pages);
 
 }  // namespace heapling::core

@@ -22,6 +22,7 @@ constexpr Seconds kForever{std::numeric_limits<double>::infinity()};
 // What virtual time charges for. Any switch point costs kStep besides.
 namespace cost {
 constexpr Seconds kStep{10e-9};
+constexpr Seconds kPause{1e-6};
 constexpr Seconds kByteAllocated{0.5e-9};
 constexpr Seconds kByteMarked{0.25e-9};
 constexpr Seconds kByteCopied{0.5e-9};
@@ -39,6 +40,9 @@ class Scheduler {
 
   virtual std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) = 0;
   virtual Seconds now() = 0;
+  // How long the calling thread has spent on a processor. Unlike now(), it stands still while
+  // other threads run in its place.
+  virtual Seconds processor_time() = 0;
   // Takes a mutex that has just been found held.
   virtual void acquire(std::mutex& mutex) = 0;
   // May return early, as any wait on a condition may.
@@ -50,6 +54,8 @@ class Scheduler {
   virtual void yield() { relax(); }
   // Whether the calling OS thread is one that this scheduler can run.
   virtual bool runs_this_thread() const = 0;
+  // Whether this is a child of fork(), in which the threads that it started do not exist.
+  virtual bool forked() const { return false; }
 
   // A switch point: a place where the deterministic scheduler may run another thread.
   void step(Seconds work = {}) {
@@ -80,6 +86,10 @@ class Scheduler {
  private:
   bool deterministic_;
 };
+
+constexpr const char* kForkedHeap =
+    "a heap was used in a child of fork(), which has none of its threads. Call exec or _exit in "
+    "the child, or make a new Heap there";
 
 std::unique_ptr<Scheduler> make_os_scheduler();
 std::unique_ptr<Scheduler> make_deterministic_scheduler(std::uint64_t schedule);

@@ -277,6 +277,23 @@ TEST_CASE("tracing ends only in a pause that finds every buffer empty") {
   });
 }
 
+TEST_CASE("evacuation goes on if a mutator has copied an object and not its children") {
+  Heap heap{verified()};
+  heap.run([&](Mutator& m) {
+    Stepper steps{m};
+    const Weak weak{m, list(m, 1000)};
+    steps.start(CycleKind::kYoung);
+    steps.run_through(kEvacuate);
+    const Root late{m, weak.get(m)};
+    CHECK(steps.step() == kFinalEvacuate);
+    CHECK(steps.step() == kEvacuate);
+    CHECK(steps.step() == kFinalEvacuate);
+    CHECK(steps.step() == kForwardWeak);
+    steps.finish();
+    CHECK(sum(late) == sum_to(1000));
+  });
+}
+
 TEST_CASE("a survivor that a mutator healed or stored is remembered again") {
   Settings settings = verified();
   settings.tuning.adaptive_tenuring = false;

@@ -186,18 +186,20 @@ TEST_CASE("failing the Nth copy loses nothing, whichever it is") {
     settings.gc_threads = 2;
     settings.mode = n % 4 == 0 ? Mode::kSingle : Mode::kGenerational;
     settings.tuning.immediate_percent = 100;
-    settings.faults.fail_copy_at = 1 + (n % 15);  // each request is for a whole cluster
+    settings.faults.fail_copy_at = n;
     Heap heap{settings};
     std::int64_t total = 0;
     on_threads(heap, 4, [&](Mutator& m, unsigned) {
-      const Root head{m, sparse_old_list(m, 250)};
-      for (int i = 0; i < 2; ++i) {
+      // One request copies a whole cluster. A long array's elements each need their own.
+      const Root lists{m, m.make_array<Field<Node>>(100)};
+      for (std::size_t i = 0; i < 100; ++i) lists[i] = sparse_old_list(m, 2);
+      for (int round = 0; round < 2; ++round) {
         m.collect(CycleKind::kYoung);
-        total += sum(head);
+        for (std::size_t i = 0; i < 100; ++i) total += sum(lists[i]);
       }
     });
     CAPTURE(n);
-    REQUIRE(total == 8 * sum_to(250));
+    REQUIRE(total == 800 * sum_to(2));
     REQUIRE(heap.statistics().cycles.failed_evacuations == 1);
   }
 }

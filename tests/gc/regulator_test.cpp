@@ -1,5 +1,6 @@
 // The heuristics at work on a real heap, in virtual time.
 #include "catch.h"
+#include "heapling/gc/collector.h"
 #include "objects.h"
 
 namespace heapling::test {
@@ -103,6 +104,87 @@ TEST_CASE("a heap at rest is collected at the guaranteed interval") {
   const std::vector<CycleEnded>& cycles = log.stop();
   REQUIRE(cycles.size() == 3);
   CHECK(cycles.back().cause.rule == Rule::kGuaranteedInterval);
+}
+
+TEST_CASE("a nursery that fills slowly is collected at the guaranteed young interval") {
+  Settings settings = scheduled(1, 16_MiB);
+  settings.heuristics = GENERATE(Heuristics::kAdaptive, Heuristics::kStatic);
+  settings.tuning.guaranteed_young_interval = 1s;
+  Heap heap{settings};
+  Log<CycleEnded> log{heap};
+  heap.run([](Mutator& m) { make_garbage(m, 1_KiB); });
+  heap.sleep(1.5s);
+  const std::vector<CycleEnded>& cycles = log.stop();
+  REQUIRE(cycles.size() == 1);
+  CHECK(cycles.back().kind == CycleKind::kYoung);
+  CHECK(cycles.back().cause.rule == Rule::kGuaranteedInterval);
+}
+
+// Its nursery is so large that the young policy finds memory short before that is full.
+Settings with_oversized_nursery() {
+  Settings settings = scheduled(1, 8_MiB);
+  settings.nursery_size = 7_MiB;
+  settings.tuning.learning_steps = 0;
+  settings.tuning.min_free_percent = 40;
+  return settings;
+}
+
+// Leaves all major cycles to the test.
+struct Silent : Policy {
+  using Policy::Policy;
+  Trigger trigger(const Outlook& /*heap*/) const override { return {}; }
+  bool take(const Candidate&, const CollectionSet&, const CollectionSetInputs&) const override {
+    return true;
+  }
+};
+
+TEST_CASE(
+    "the young policy starts cycles early, even after a major one has overtaken its request") {
+  Heap heap{with_oversized_nursery(),
+            [](const Settings& resolved) { return std::make_unique<Silent>(resolved); }};
+  Log<CycleStarted> log{heap};
+  heap.run([&](Mutator& m) {
+    {
+      const Stepper idle{m};
+      make_garbage(m, 5_MiB);
+    }
+    heap.collector().request(CycleKind::kMajor);
+    heap.collector().regulator.look();
+    m.sleep(10ms);
+    make_garbage(m, 5_MiB);
+    m.sleep(10ms);
+  });
+  const std::vector<CycleStarted>& cycles = log.stop();
+  REQUIRE(cycles.size() == 2);
+  CHECK(cycles[0].kind == CycleKind::kMajor);
+  CHECK(cycles[1].kind == CycleKind::kYoung);
+  CHECK(cycles[1].cause.rule == Rule::kMinimumFree);
+}
+
+TEST_CASE("when a policy throws in a degenerated pause, nothing is evacuated") {
+  static bool failing = false;
+  struct Failing final : Silent {
+    using Silent::Silent;
+    bool take(const Candidate&, const CollectionSet&, const CollectionSetInputs&) const override {
+      if (failing) throw std::runtime_error{"no verdict"};
+      return true;
+    }
+  };
+  Settings settings = scheduled(1);
+  settings.verify = false;
+  settings.tuning.immediate_percent = 100;
+  settings.faults.degenerate_at = Phase::kInitMark;
+  Heap heap{settings, [](const Settings& resolved) { return std::make_unique<Failing>(resolved); }};
+  Log<CycleEnded> log{heap};
+  heap.run([&](Mutator& m) {
+    const Root head{m, list(m, 100)};
+    m.collect();
+    failing = true;
+    CHECK_THROWS_WITH(m.collect(), "no verdict");
+  });
+  const std::vector<CycleEnded>& cycles = log.stop();
+  CHECK(cycles.at(0).collection_set > Bytes{});
+  CHECK(cycles.at(1).collection_set == Bytes{});
 }
 
 }  // namespace

@@ -108,15 +108,25 @@ TEST_CASE("every request is answered, in any order and from any phase") {
 
 TEST_CASE("a heap can be destroyed in any phase") {
   const Phase phase = GENERATE(kInitMark, kMark, kSelect, kFlip, kEvacuate, kCleanup);
+  struct Tally final : Listener {
+    void on(const Event& event) override { ended += std::get_if<CycleEnded>(&event) ? 1 : 0; }
+    int ended = 0;
+  } tally;
   {
-    Heap heap{verified()};
+    Heap heap{scheduled(1)};
+    heap.add_listener(tally);
     heap.run([&](Mutator& m) {
       const Root head{m, list(m, 100)};
-      Stepper steps{m};
-      steps.start(CycleKind::kMajor);
-      steps.run_through(phase);
+      {
+        Stepper steps{m};
+        steps.start(CycleKind::kMajor);
+        steps.run_through(phase);
+      }
+      heap.collector().cycles.set_stepping(true);  // so that no pause takes the cycle further
     });
+    CHECK(core::address_space.evacuating == (phase == kFlip || phase == kEvacuate ? 1 : 0));
   }
+  CHECK(tally.ended == (phase == kCleanup ? 1 : 0));
   CHECK(core::address_space.evacuating == 0);
 }
 

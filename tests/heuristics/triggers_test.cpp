@@ -410,7 +410,6 @@ TEST_CASE("the thresholds come first, and learning begins again after a request"
   rig.heap.available = 69_MiB;
   for (int i = 0; i < 5; ++i) {
     CHECK(rig.tick(1ms, 1).value().rule == Rule::kLearning);
-    CHECK(rig.tick(1ms, 1).value().rule == Rule::kPending);
     rig.cycle(1ms);
   }
   rig.decline(1, 1ms, 1);

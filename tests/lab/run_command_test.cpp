@@ -201,7 +201,7 @@ TEST_CASE("the GC log has the form that GCViewer reads, and the pauses that the 
   const std::string log = folder.read("gc.log");
   const std::string form =
       R"(\[\d+\.\d{3}s\]\[info\](\[gc,(init|ergo|alloc)\] .+|\[gc\] (Using Heapling|Trigger: .+|)"
-      R"(GC\(\d+\) (Pause|Concurrent) [A-Za-z ]+( \([A-Za-z ]+\))*( \d+K->\d+K\(4096K\))? \d+\.\d{3}ms)))";
+      R"(GC\(\d+\) (Pause|Concurrent) [A-Za-z ]+( \([A-Za-z ]+\))*( \d+K->\d+K\(4096K\))? \d+\.\d{3}(\d{3})?ms)))";
   std::istringstream lines{log};
   for (std::string line; std::getline(lines, line);)
     REQUIRE_THAT(line, Catch::Matchers::Matches(form));

@@ -32,7 +32,10 @@ PhaseEnded phase_of(Phase phase, CycleKind kind = CycleKind::kYoung) {
           .start = Seconds{1},
           .duration = Seconds{0.002},
           .before = {.young = 40_MiB, .old = 8_MiB},
-          .after = {.young = 4_MiB, .old = 8_MiB}};
+          .after = {.young = 4_MiB, .old = 8_MiB},
+          .cycle_sizes = phase == Phase::kCleanup || phase == Phase::kFull
+                             ? std::optional{std::pair{48_MiB, 12_MiB}}
+                             : std::nullopt};
 }
 
 void write_file(const std::string& path, const char* text) {
