@@ -35,7 +35,7 @@ class Carrier;
 // A thread's own part of sampling.h.
 struct ThreadSampling {
   PoissonSampler sampler{0, 0};
-  Bytes reported;  // its position at its last event in a recording
+  Bytes reported;  // how much of its position the recordings' candidates have stood for
   SiteTable exact;
   AllocationRecord scratch;  // so that counting an allocation makes none natively
   std::map<const RootStack*, const StackSource*> sources;  // by fiber

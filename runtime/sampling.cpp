@@ -106,11 +106,16 @@ void Sampling::describe(MutatorCore& thread, Object object, const void* frame, s
 void Sampling::offer(MutatorCore& thread, const SlowAllocation& allocation, const void* frame) {
   const Tlab& tlab = thread.tlab;
   const bool refilled = allocation.path == Allocation::Path::kNewTlab;
+  const Words words = allocation.object.words();
+  const bool always_outside = !gc_.settings.tlab.enabled || gc_.regions.is_humongous(words) ||
+                              bytes_in(words) >= thread.budget.desired ||
+                              thread.spine.holds(allocation.object.header().type());
   const TlabMiss miss{.time = gc_.scheduler.now(),
-                      .size = bytes_in(allocation.object.words()),
+                      .thread = thread.totals.thread,
+                      .size = bytes_in(words),
                       .position = tlab.position(),
                       .new_tlab = bytes_in(refilled ? tlab.tail().end - tlab.used().begin : 0),
-                      .desired_tlab = gc_.settings.tlab.enabled ? thread.budget.desired : 0_B};
+                      .by_chance = refilled || !always_outside};
   const auto make_event = [&](bool with_stack) {
     AllocationEvent event{{.time = miss.time}, thread.totals.name};
     describe(thread, allocation.object, frame, with_stack ? kMaxStackDepth : 0, event);
@@ -162,17 +167,20 @@ SiteTable Sampling::tally(Liveness liveness) {
 void Sampling::record(RecordingSink& sink, const std::optional<RecordingOptions>& options) {
   const std::scoped_lock guard{recording_lock_};
   constexpr EventType kSample = EventType::kAllocationSample;
-  if (options && options->enabled.contains(kSample) && !recorder_.is_enabled(kSample)) {
-    // So that no thread's first weight holds bytes from before the recording.
+  Unreported unreported;
+  if (options && (options->enabled.contains(kSample) || recorder_.is_enabled(kSample))) {
+    // So that no weight in this recording holds bytes from before now.
     gc_.inspect([&] {
       for (MutatorState* thread : gc_.safepoint.threads()) {
-        sampling_of(thread).reported = thread->tlab.position();
+        const Bytes position = thread->tlab.position();
+        unreported[thread->totals.thread] =
+            position - std::exchange(sampling_of(thread).reported, position);
       }
     });
   }
   gc_.events.deliver();  // what has happened belongs to the recordings that ran until now
   const bool was_recording = recorder_.is_recording();
-  recorder_.set(sink, options);
+  recorder_.set(sink, options, gc_.scheduler.now(), unreported);
   if (!was_recording) gc_.events.add(recorder_);
   if (!recorder_.is_recording()) gc_.events.remove(recorder_);
 }

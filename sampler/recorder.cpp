@@ -6,12 +6,25 @@
 namespace heapling {
 namespace {
 
-// A large object stands for several refills, so it gets as many chances as they would have had.
-std::uint64_t attempts_for(const TlabMiss& candidate, Bytes unreported) {
-  const Bytes desired = candidate.desired_tlab;
-  if (unreported == 0_B) return 0;
-  if (candidate.new_tlab > 0_B || desired == 0_B) return 1;
-  return unreported < desired ? 0 : (candidate.size + desired - 1_B).count / desired.count;
+using Verdict = Throttle::Verdict;
+
+bool is_held(Verdict verdict) {
+  return verdict == Verdict::kJoins || verdict == Verdict::kReplaces;
+}
+
+void write(RecordingSink& sink, WeightedEvent& accepted, Unreported& owed) {
+  if (accepted.type == EventType::kHeapSummary) {
+    const auto& cycle = std::get<CollectionEvent>(accepted.event);
+    sink.write(HeapSummaryEvent{cycle.cycle, false, cycle.measured, cycle.before});
+    sink.write(HeapSummaryEvent{cycle.cycle, true, accepted.time, cycle.after});
+    return;
+  }
+  if (accepted.type == EventType::kAllocationSample) {
+    const auto debt = owed.extract(accepted.thread);
+    std::get<AllocationEvent>(accepted.event).weight =
+        accepted.weight + (debt ? debt.mapped() : 0_B);
+  }
+  sink.write(accepted.event);
 }
 
 }  // namespace
@@ -29,13 +42,26 @@ RecordingOptions& RecordingOptions::enable(EventType type, std::string_view thro
   return *this;
 }
 
-void Recorder::set(RecordingSink& sink, const std::optional<RecordingOptions>& options) {
-  deliver([&] {
-    running_.erase(&sink);
-    if (running_.empty() && !options) cycles_.clear();
-    if (options) running_.emplace(&sink, *options);
-    retune();
-  });
+void Recorder::set(RecordingSink& sink, const std::optional<RecordingOptions>& options, Seconds now,
+                   const Unreported& unreported) {
+  const std::lock_guard delivering(delivering_);
+  std::unique_lock lock(mutex_);
+  const auto sampler = throttles_.find(EventType::kAllocationSample);
+  const bool was_sampling = sampler != throttles_.end() && sampler->second.rate().per_second() > 0;
+  running_.erase(&sink);
+  if (running_.empty() && !options) cycles_.clear();
+  if (options) running_.emplace(&sink, *options);
+  retune(now);
+  deliver(std::move(lock));  // to the recordings that ran until now
+
+  for (auto& [earlier, owed] : owed_) {
+    for (const auto& [thread, bytes] : unreported) owed[thread] += was_sampling ? bytes : 0_B;
+  }
+  if (options) {
+    owed_.try_emplace(&sink);
+  } else {
+    owed_.erase(&sink);
+  }
 }
 
 bool Recorder::is_recording() const {
@@ -48,7 +74,8 @@ bool Recorder::is_enabled(EventType type) const {
   return throttles_.contains(type);
 }
 
-void Recorder::retune() {
+// Leaves no candidate held, so that none goes to a recording that began after it.
+void Recorder::retune(Seconds now) {
   std::map<EventType, ThrottleRate> highest;
   stacks_ = false;
   for (const auto& [sink, options] : running_) {
@@ -58,44 +85,58 @@ void Recorder::retune() {
       if (rate.per_second() > best.per_second()) best = rate;
     }
   }
-  // A throttle whose rate stays the same keeps its window and what it has learned.
-  std::erase_if(throttles_, [&](const auto& old) {
-    return !highest.contains(old.first) || highest.at(old.first) != old.second.rate();
-  });
-  for (const auto& [type, rate] : highest) throttles_.try_emplace(type, rate, seed_);
+  for (auto old = throttles_.begin(); old != throttles_.end();) {
+    auto& [type, throttle] = *old;
+    if (highest.contains(type) && highest.at(type) == throttle.rate()) {
+      throttle.flush(now);  // it keeps its window
+      ++old;
+    } else {
+      throttle.finish();
+      old = throttles_.erase(old);
+    }
+  }
+  for (const auto& [type, rate] : highest) throttles_.try_emplace(type, rate, seed_, queue_);
   wants_candidates_.store(!highest.empty() && highest.begin()->first <= EventType::kOutsideTlab,
                           std::memory_order_relaxed);
 }
 
-bool Recorder::passes(EventType type, Seconds time, std::uint64_t attempts) {
-  const auto throttle = throttles_.find(type);
-  for (; throttle != throttles_.end() && attempts > 0; --attempts) {
-    if (throttle->second.offer(time)) return true;
-  }
-  return false;
+Verdict Recorder::offer(EventType type, Seconds time, std::uint32_t thread, Bytes weight) {
+  const auto found = throttles_.find(type);
+  return found == throttles_.end() ? Verdict::kRefused : found->second.offer(time, thread, weight);
 }
 
-void Recorder::offer(const TlabMiss& candidate, Bytes& reported,
+void Recorder::hold(WeightedEvent candidate, Verdict verdict) {
+  const auto found = throttles_.find(candidate.type);
+  if (found != throttles_.end()) found->second.hold(std::move(candidate), verdict);
+}
+
+void Recorder::offer(EventType type, Seconds time, const RecordedEvent& event) {
+  const Verdict verdict = offer(type, time, 0, 1_B);
+  if (is_held(verdict)) hold({.type = type, .time = time, .event = event}, verdict);
+}
+
+void Recorder::offer(const TlabMiss& miss, Bytes& reported,
                      const std::function<AllocationEvent(bool)>& describe) {
-  const EventType miss = candidate.new_tlab > 0_B ? EventType::kNewTlab : EventType::kOutsideTlab;
-  const Bytes weight = candidate.position - reported;
+  constexpr EventType kSample = EventType::kAllocationSample;
+  const EventType kind = miss.new_tlab > 0_B ? EventType::kNewTlab : EventType::kOutsideTlab;
+  const Bytes unreported = miss.position - reported;
+  const Bytes weight = miss.by_chance ? unreported : std::min(miss.size, unreported);
   std::unique_lock lock(mutex_);
-  const bool as_miss = passes(miss, candidate.time);
-  const bool as_sample =
-      passes(EventType::kAllocationSample, candidate.time, attempts_for(candidate, weight));
-  if (!as_miss && !as_sample) return;
+  const Verdict as_miss = offer(kind, miss.time, miss.thread, 1_B);
+  const Verdict as_sample =
+      weight == 0_B ? Verdict::kRefused : offer(kSample, miss.time, miss.thread, weight);
+  if (as_sample != Verdict::kRefused) reported += weight;
+  if (!is_held(as_miss) && !is_held(as_sample)) return;
   const bool with_stack = stacks_;
   lock.unlock();
 
   AllocationEvent event = describe(with_stack);
-  event.weight = weight;
-  event.tlab_size = candidate.new_tlab;
-  if (as_sample) reported = candidate.position;
+  event.tlab_size = miss.new_tlab;
 
   lock.lock();
-  if (as_sample) queue_.emplace_back(event);
-  event.kind = miss;
-  if (as_miss) queue_.emplace_back(std::move(event));
+  if (is_held(as_sample)) hold({kSample, miss.time, miss.thread, weight, event}, as_sample);
+  event.kind = kind;
+  if (is_held(as_miss)) hold({kind, miss.time, miss.thread, 1_B, std::move(event)}, as_miss);
   const bool full = queue_.size() >= kQueueLimit;
   lock.unlock();
   if (full) deliver();
@@ -109,7 +150,7 @@ void Recorder::on(const Event& event) {
       cycle.sum_of_pauses += phase->duration;
       cycle.longest_pause = std::max(cycle.longest_pause, phase->duration);
     }
-    if (passes(EventType::kPhase, phase->start)) queue_.emplace_back(*phase);
+    offer(EventType::kPhase, phase->start, *phase);
   } else if (const auto* started = std::get_if<CycleStarted>(&event)) {
     cycles_[started->cycle] = {};
   } else if (const auto* ended = std::get_if<CycleEnded>(&event)) {
@@ -117,26 +158,25 @@ void Recorder::on(const Event& event) {
     cycles_.erase(ended->cycle);
     static_cast<CycleEnded&>(cycle) = *ended;
     const Seconds end = cycle.start + cycle.duration;
-    if (passes(EventType::kCollection, end)) queue_.emplace_back(cycle);
-    if (passes(EventType::kHeapSummary, end)) {
-      queue_.emplace_back(HeapSummaryEvent{cycle.cycle, false, cycle.measured, cycle.before});
-      queue_.emplace_back(HeapSummaryEvent{cycle.cycle, true, end, cycle.after});
-    }
+    offer(EventType::kCollection, end, cycle);
+    offer(EventType::kHeapSummary, end, cycle);
+    for (auto& [type, throttle] : throttles_) throttle.advance(end);
     lock.unlock();
     deliver();
   }
 }
 
-// Hands what is queued to the recordings that ran until now. `then` runs at that same instant.
-void Recorder::deliver(const std::function<void()>& then) {
+void Recorder::deliver() {
   const std::lock_guard delivering(delivering_);
-  std::unique_lock lock(mutex_);
-  const std::vector<RecordedEvent> events = std::exchange(queue_, {});
-  const auto recordings = running_;
-  then();
+  deliver(std::unique_lock{mutex_});
+}
+
+// With `delivering_` held. It lets go of `mutex_` before any sink runs.
+void Recorder::deliver(std::unique_lock<std::mutex> lock) {
+  std::vector<WeightedEvent> events = std::exchange(queue_, {});
   lock.unlock();
-  for (const auto& [sink, options] : recordings) {
-    for (const RecordedEvent& event : events) sink->write(event);
+  for (auto& [sink, owed] : owed_) {
+    for (WeightedEvent& event : events) write(*sink, event, owed);
   }
 }
 

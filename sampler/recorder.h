@@ -3,32 +3,22 @@
 // Each type of event has one throttle, set to the highest rate that any recording asks for, and
 // an event that passes goes to every recording that is running.
 //
-// Invariant "no bytes lost": an allocation sample weighs all that its thread allocated since its
-// last one, so a refused candidate's bytes go to the next event. The candidates are TLAB refills
-// and allocations outside a TLAB; the Poisson sampler plays no part.
+// The candidates for allocation samples are TLAB refills and allocations outside a TLAB; the
+// Poisson sampler plays no part. Each byte is in the weight of one candidate, and a throttle keeps
+// the sum of the weights. So a recording's samples add up to what was allocated while it ran.
 #pragma once
 
 #include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
-#include <variant>
+#include <optional>
 #include <vector>
 
-#include "heapling/sampler/profile.h"
+#include "heapling/sampler/recorded_event.h"
 #include "heapling/sampler/throttle.h"
-#include "heapling/support/events/events.h"
 
 namespace heapling {
-
-enum class EventType : std::uint8_t {
-  kAllocationSample,
-  kNewTlab,
-  kOutsideTlab,
-  kCollection,
-  kPhase,
-  kHeapSummary,
-};
 
 // Starts out with no event enabled.
 struct RecordingOptions {
@@ -40,27 +30,6 @@ struct RecordingOptions {
   // Throws std::invalid_argument for a malformed rate, and then changes nothing.
   RecordingOptions& enable(EventType type, std::string_view throttle = "off");
 };
-
-struct AllocationEvent : AllocationRecord {
-  std::string thread_name{};
-  EventType kind = EventType::kAllocationSample;
-  Bytes weight{};     // of an allocation sample
-  Bytes tlab_size{};  // of a new TLAB
-};
-
-struct CollectionEvent : CycleEnded {
-  Seconds sum_of_pauses{};
-  Seconds longest_pause{};
-};
-
-struct HeapSummaryEvent {
-  std::uint64_t cycle = 0;
-  bool after = false;
-  Seconds time{};
-  HeapUsage usage{};
-};
-
-using RecordedEvent = std::variant<AllocationEvent, CollectionEvent, PhaseEnded, HeapSummaryEvent>;
 
 struct RecordingStart {
   Seconds time{};
@@ -79,11 +48,17 @@ class RecordingSink {
 // An allocation that missed its TLAB.
 struct TlabMiss {
   Seconds time{};
+  std::uint32_t thread = 0;
   Bytes size{};
-  Bytes position{};      // its thread's lifetime total, this object included
-  Bytes new_tlab{};      // 0 if it was placed outside
-  Bytes desired_tlab{};  // 0 if TLABs are off
+  Bytes position{};  // its thread's lifetime total, this object included
+  Bytes new_tlab{};  // 0 if it was placed outside
+  // It ran over the TLAB's end, as any of the objects before it might have, and so stands for them.
+  // One that would have gone outside wherever it came stands only for itself.
+  bool by_chance = true;
 };
+
+// Bytes that no candidate has yet stood for, by thread.
+using Unreported = std::map<std::uint32_t, Bytes>;
 
 // Thread-safe. Mutators only queue their events; sinks run when a cycle ends,
 // when a recording starts or stops, and on a mutator only if the queue is full.
@@ -91,33 +66,40 @@ class Recorder final : public Listener {
  public:
   explicit Recorder(std::uint64_t seed) : seed_(seed) {}
 
-  // Starts a recording or changes its options; without options, stops it.
-  void set(RecordingSink& sink, const std::optional<RecordingOptions>& options);
+  // Starts a recording or changes its options; without options, stops it. The `unreported` bytes
+  // are added to later samples, but only in the recordings that were already taking samples.
+  void set(RecordingSink& sink, const std::optional<RecordingOptions>& options, Seconds now,
+           const Unreported& unreported = {});
   bool is_recording() const;
   bool is_enabled(EventType type) const;
 
   // Relaxed: offer() looks again under the lock.
   bool wants_candidates() const { return wants_candidates_.load(std::memory_order_relaxed); }
-  // `reported` is the thread's position at its last sample. `describe` runs only for an event.
-  void offer(const TlabMiss& candidate, Bytes& reported,
+  // `reported` is how many of the thread's bytes its candidates have stood for so far. `describe`
+  // runs without the lock, and only for a candidate that a throttle holds.
+  void offer(const TlabMiss& miss, Bytes& reported,
              const std::function<AllocationEvent(bool with_stack)>& describe);
   void on(const Event& event) override;
 
  private:
   static constexpr std::size_t kQueueLimit = 4096;
 
-  bool passes(EventType type, Seconds time, std::uint64_t attempts = 1);
-  void retune();
-  void deliver(const std::function<void()>& then = [] {});
+  Throttle::Verdict offer(EventType type, Seconds time, std::uint32_t thread, Bytes weight);
+  void hold(WeightedEvent candidate, Throttle::Verdict verdict);
+  void offer(EventType type, Seconds time, const RecordedEvent& event);
+  void retune(Seconds now);
+  void deliver();
+  void deliver(std::unique_lock<std::mutex> lock);
 
   const std::uint64_t seed_;
   std::atomic<bool> wants_candidates_ = false;
-  std::mutex delivering_;     // taken before `mutex_`; held while sinks run
-  mutable std::mutex mutex_;  // guards the rest
+  std::mutex delivering_;  // taken before `mutex_`; held while sinks run, and guards `owed_`
+  std::map<RecordingSink*, Unreported> owed_;  // to each running recording's next samples
+  mutable std::mutex mutex_;                   // guards the rest
   std::map<RecordingSink*, RecordingOptions> running_;
   std::map<EventType, Throttle> throttles_;  // of the enabled types
   bool stacks_ = false;
-  std::vector<RecordedEvent> queue_;
+  std::vector<WeightedEvent> queue_;                 // accepted, and not yet delivered
   std::map<std::uint64_t, CollectionEvent> cycles_;  // the pauses so far of those under way
 };
 

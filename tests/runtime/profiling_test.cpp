@@ -244,6 +244,26 @@ TEST_CASE("a recording at 0/s is empty alone, and gets what one at 1/ns gets bes
       "main");
 }
 
+TEST_CASE("a recording weighs nothing from before it began, whatever else is recording") {
+  const TlabSettings tlab = GENERATE(kTinyTlabs, kNoTlabs);
+  const char* standing_rate = GENERATE("0/s", "1/s", "150/s");
+  Heap heap{{.max_size = 16_MiB, .tlab = tlab}};
+  heap.run([&](Mutator& m) {
+    const Recording standing{heap, samples_at(standing_rate)};
+    for (int round = 0; round < 2; ++round) {
+      make_arrays(m, 256_B, 10'003);
+      Recording brief{heap, samples_at("off")};
+      make_arrays(m, 256_B, 1024);
+      brief.stop();
+      Bytes weight;
+      for (const auto& each : allocations(brief, EventType::kAllocationSample))
+        weight += each.weight;
+      CHECK(weight <= 256_KiB);
+      CHECK(weight >= 253_KiB);
+    }
+  });
+}
+
 TEST_CASE("a recording's events agree with the heap's own counts") {
   Settings settings = scheduled(3);
   settings.tlab = kTinyTlabs;
