@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <random>
 #include <sstream>
 
@@ -67,6 +68,16 @@ Experiment reseeded(Experiment experiment, unsigned repeat) {
   return experiment;
 }
 
+// How much a --duration gets done depends on the run's speed. This does as much at any speed.
+Experiment with_work_of(const ResultFile& timed, Experiment experiment) {
+  const std::uint64_t requests = nlohmann::json::parse(timed.summary).at("requests");
+  if (!experiment.duration || experiment.program.paces_itself || requests == 0) return experiment;
+  experiment.warm_up = experiment.warm_up_requests();
+  experiment.requests = requests;
+  experiment.duration.reset();
+  return experiment;
+}
+
 }  // namespace
 
 SweepRunner::SweepRunner(const Sweep& sweep, std::optional<fs::path> folder)
@@ -96,9 +107,7 @@ std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) c
   OutputFile file{path_of(cell, repeat)};
   const Experiment experiment = reseeded(cell.experiment, repeat);
   const Handover result{folder_, "result"};
-  const Handover sites{folder_, "sites"};
-  const ChildEnd end =
-      run_child(experiment.arguments() + Words{"--result", result.path, "--sites", sites.path});
+  const ChildEnd end = run_child(experiment.arguments() + Words{"--result", result.path});
   if (interrupted()) return std::nullopt;
   if (end.status == static_cast<int>(ExitStatus::kUnwritable)) throw OutputError{end.messages};
   if (!fs::exists(result.path) || end.status == static_cast<int>(ExitStatus::kInterrupted)) {
@@ -109,7 +118,7 @@ std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) c
   run.notes.cell = {cell.varied, repeat, shell_command(sweep_.arguments())};
   if (run.ending == "done" && !sweep_.timing_only &&
       experiment.resolved_settings().sample_interval) {
-    add_errors(cell, experiment, sites_in(sites.path), run.notes.figures);
+    add_errors(cell, with_work_of(run, experiment), run.notes.figures);
   }
   if (interrupted()) return std::nullopt;
   file.stream() << result_file_text(run) << '\n';
@@ -117,20 +126,25 @@ std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) c
   return std::nullopt;
 }
 
-void SweepRunner::add_errors(const Cell& cell, const Experiment& experiment, const SiteBytes& timed,
+void SweepRunner::add_errors(const Cell& cell, const Experiment& experiment,
                              std::vector<Figure>& figures) const {
-  const BytesBySite truth = timed.truth.empty() ? truth_for(experiment) : timed.truth;
-  if (truth.empty() || timed.allocated == Bytes{} || interrupted()) return;
+  const auto measure = [&](const Words& more) {
+    const Handover file{folder_, "sites"};
+    const Words recording{"--throttle", cell.throttle, "--sites", file.path};
+    const bool done =
+        !interrupted() && run_child(experiment.arguments() + recording + more).status == 0;
+    return done ? sites_in(file.path) : SiteBytes{};
+  };
+  SiteBytes sites = measure({});
+  if (sites.allocated == Bytes{}) return;
+  if (sites.truth.empty() && !experiment.duration) sites.truth = truth_for(experiment);
+  // If two runs of this mutator do different work, one run has to both sample and count.
+  if (sum_of(sites.truth) != as_double(sites.allocated)) sites = measure({"--exact"});
+  if (sites.truth.empty()) return;
   figures.push_back({"poisson_error", "Poisson sampler's error", "%",
-                     sampling_error(timed.poisson, truth, timed.allocated)});
-
-  const Handover sites{folder_, "recorded"};
-  const Words recording{"--throttle", cell.throttle, "--sites", sites.path};
-  if (run_child(experiment.arguments() + recording).status != 0) return;
-  const SiteBytes own = sites_in(sites.path);
-  figures.push_back(
-      {"recording_error", "Throttled recording's error", "%",
-       sampling_error(own.recorded, own.truth.empty() ? truth : own.truth, own.allocated)});
+                     sampling_error(sites.poisson, sites.truth)});
+  figures.push_back({"recording_error", "Throttled recording's error", "%",
+                     sampling_error(sites.recorded, sites.truth)});
 }
 
 // What a mutator allocates does not depend on the heap, so cells that differ only in it share one.

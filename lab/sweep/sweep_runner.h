@@ -32,7 +32,7 @@ class SweepRunner {
 
  private:
   std::string hash_of(const std::vector<std::string>& words) const;
-  void add_errors(const Cell& cell, const Experiment& experiment, const SiteBytes& timed,
+  void add_errors(const Cell& cell, const Experiment& experiment,
                   std::vector<Figure>& figures) const;
   BytesBySite truth_for(const Experiment& experiment) const;
 

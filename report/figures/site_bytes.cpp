@@ -18,13 +18,13 @@ std::string key_of(const ProfileRow& site, bool type_alone) {
   return csv_cell(type_alone ? site.type : site_name(site));
 }
 
+}  // namespace
+
 double sum_of(const BytesBySite& sites) {
   double sum = 0;
   for (const auto& [site, bytes] : sites) sum += bytes;
   return sum;
 }
-
-}  // namespace
 
 SiteBytes site_bytes_of(const RunResult& result, const Profile& recorded) {
   SiteBytes sites{.allocated = result.statistics.total.allocated};
@@ -46,9 +46,11 @@ std::string site_bytes_csv(const SiteBytes& sites) {
   for (const auto column : kColumns) {
     for (const auto& [name, bytes] : sites.*column) names.insert(name);
   }
-  std::string csv =
-      fmt::format("true_bytes,poisson_bytes,recorded_bytes,site\n{},{:.0f},{:.0f},(all)\n",
-                  sites.allocated.count, sum_of(sites.poisson), sum_of(sites.recorded));
+  const auto total = [](const BytesBySite& bytes) {
+    return bytes.empty() ? "" : fmt::format("{:.0f}", sum_of(bytes));
+  };
+  std::string csv = fmt::format("true_bytes,poisson_bytes,recorded_bytes,site\n{},{},{},(all)\n",
+                                sites.allocated.count, total(sites.poisson), total(sites.recorded));
   for (const std::string& name : names) {
     for (const auto column : kColumns) {
       const BytesBySite& bytes = sites.*column;
@@ -75,12 +77,11 @@ SiteBytes read_site_bytes(std::istream& csv) {
   }
 }
 
-double sampling_error(const BytesBySite& estimate, const BytesBySite& truth, Bytes allocated) {
+double sampling_error(const BytesBySite& estimate, const BytesBySite& truth) {
   BytesBySite misses = estimate;
-  const double scale = as_double(allocated) / sum_of(truth);
-  for (const auto& [site, bytes] : truth) misses[site] -= bytes * scale;
+  for (const auto& [site, bytes] : truth) misses[site] -= bytes;
   for (auto& [site, miss] : misses) miss = std::abs(miss);
-  return 100 * sum_of(misses) / as_double(allocated);
+  return 100 * sum_of(misses) / sum_of(truth);
 }
 
 }  // namespace heapling

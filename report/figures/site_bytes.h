@@ -15,6 +15,8 @@ namespace heapling {
 // Bytes by the site's name, as a cell of CSV. Empty if they were not measured.
 using BytesBySite = std::map<std::string, double>;
 
+double sum_of(const BytesBySite& sites);
+
 struct SiteBytes {
   Bytes allocated{};  // in all, exactly
   BytesBySite truth{};
@@ -29,8 +31,7 @@ std::string site_bytes_csv(const SiteBytes& sites);
 // Only what site_bytes_csv() wrote.
 SiteBytes read_site_bytes(std::istream& csv);
 
-// In percent of `allocated`. The truth may come from a longer or shorter run: only its shares
-// count.
-double sampling_error(const BytesBySite& estimate, const BytesBySite& truth, Bytes allocated);
+// In percent of all the true bytes.
+double sampling_error(const BytesBySite& estimate, const BytesBySite& truth);
 
 }  // namespace heapling

@@ -267,12 +267,11 @@ TEST_CASE("the sample specs run by name") {
   CHECK_THAT(run.out, ContainsSubstring("achieved"));
 }
 
-TEST_CASE(
-    "a sampler's error does not cancel between sites, and the truth may be from a longer run") {
-  const BytesBySite truth{{"a", 750}, {"b", 250}};
-  CHECK(sampling_error({{"a", 75}, {"b", 25}}, truth, 100_B) == Approx(0));
-  CHECK(sampling_error({{"a", 85}, {"b", 15}}, truth, 100_B) == Approx(20));
-  CHECK(sampling_error({{"c", 100}}, truth, 100_B) == Approx(200));
+TEST_CASE("a sampler's error does not cancel between sites") {
+  const BytesBySite truth{{"a", 75}, {"b", 25}};
+  CHECK(sampling_error(truth, truth) == 0);
+  CHECK(sampling_error({{"a", 85}, {"b", 15}}, truth) == Approx(20));
+  CHECK(sampling_error({{"c", 100}}, truth) == Approx(200));
 }
 
 TEST_CASE("a cell's figures are means and spreads of its whole runs, and overhead is against off") {
