@@ -189,7 +189,8 @@ Biography Life::biography(const std::string& chosen_as) const {
   ProfileRow site;
   site.type = origin_.type;
   site.frames = Symbolizer{}.frames_of(origin_.stack);
-  Biography told{fmt::format("{}: {}, {}", chosen_as, site_text(site), rounded_text(origin_.size)),
+  Biography told{fmt::format("{}: {}, {}", chosen_as, site_name(site, kWidestFunction),
+                             rounded_text(origin_.size)),
                  {entries_.begin(), entries_.end()}};
   if (left_out_ != 0) {
     const auto gap = told.entries.begin() + kToldAtEachEnd;

@@ -18,7 +18,7 @@ constexpr Seconds kLongestSleep{50e-3};  // so that Ctrl-C is noticed
 
 }  // namespace
 
-Driver::Driver(Heap& heap, const Experiment& experiment, std::function<void()> inspect)
+Driver::Driver(Heap& heap, const Experiment& experiment, std::function<void(Liveness)> inspect)
     : heap_{heap},
       experiment_{experiment},
       work_{experiment.work()},
@@ -87,13 +87,14 @@ std::unique_ptr<Workload> Driver::set_up(Mutator& m, unsigned index) {
 void Driver::run_share(Mutator& m, unsigned index) {
   if (failed_.load(std::memory_order_relaxed)) return;
   Lane& lane = lanes_[index % lanes_.size()];
-  const std::unique_ptr<Workload> workload = set_up(m, index);
+  std::unique_ptr<Workload> workload;
   try {
+    workload = set_up(m, index);
     serve(m, *workload, lane, false);
     if (!started_.arrive_and_wait(m)) return;
     serve(m, *workload, lane, true);
-  } catch (const OutOfMemory&) {
-    inspect_once();
+  } catch (const OutOfMemory& failure) {
+    inspect_once(failure);
     throw;
   } catch (const ScriptError&) {
     inspect_once();
@@ -107,8 +108,14 @@ void Driver::run_share(Mutator& m, unsigned index) {
   lane.checksum += checksum;
 }
 
-void Driver::inspect_once() {
-  if (!inspected_.exchange(true, std::memory_order_relaxed)) inspect_();
+void Driver::inspect_once(Liveness liveness) {
+  if (!inspected_.exchange(true, std::memory_order_relaxed)) inspect_(liveness);
+}
+
+// The exception has already dropped the roots of whatever was being built. But a request that could
+// have fitted is refused only after a full collection, so what that left is what was live.
+void Driver::inspect_once(const OutOfMemory& failure) {
+  inspect_once(failure.request <= failure.limit ? Liveness::kUncollected : Liveness::kReachable);
 }
 
 void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
@@ -117,37 +124,48 @@ void Driver::serve(Mutator& m, Workload& workload, Lane& lane, bool timed) {
   const double rate = experiment_.rate;
   const Seconds first = heap_.now();
   Seconds now = first;
-  for (std::uint64_t i = 0; i < requests && !stopping();) {
+  // The time runs on until one more request would be due. Otherwise it would hold N paced requests
+  // but only N - 1 intervals, and the rate would seem higher than it was.
+  for (std::uint64_t i = 0; i < requests || timed;) {
     const auto [due, step] =
         rate == 0 ? workload.next(now) : Turn{first + Seconds{static_cast<double>(i) / rate}};
-    if (step == Turn::Step::kEnd || now >= deadline_) break;
-    if (step == Turn::Step::kRequest && due >= deadline_) break;
+    if (stopping() || step == Turn::Step::kEnd || now >= deadline_) break;
+    if (i > requests || (i == requests && now >= due)) break;
     if (now < due && !wait_until(m, std::min(due, deadline_))) break;
-    if (step == Turn::Step::kWait) {
+    const bool only_waits = step == Turn::Step::kWait || due >= deadline_;
+    const bool after_last = i == requests;
+    if (after_last || !only_waits) ++i;
+    if (after_last || only_waits) {
       now = lane.last_done = heap_.now();
-      continue;
-    }
-    ++i;
-    try {
-      workload.request();
-    } catch (const CutShort& stop) {
-      lane.cut_short = stop.what();
-      if (timed) lane.last_done = heap_.now();
+    } else if (!answer(m, workload, lane, timed ? std::optional{due} : std::nullopt, now)) {
       break;
     }
-    m.poll();
-    now = heap_.now();
-    if (timed) {
-      lane.latency.add(now - due);
-      lane.latency_track.add(now, now - due);
-      lane.last_done = now;
-    }
-    lane.served.store(lane.served.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    if (experiment_.fibers != 0) {
-      m.yield();
-      now = heap_.now();
-    }
   }
+}
+
+// One request, which is timed if it has a `due`. Moves `now` on. Returns false if it was cut short.
+bool Driver::answer(Mutator& m, Workload& workload, Lane& lane, std::optional<Seconds> due,
+                    Seconds& now) {
+  try {
+    workload.request();
+  } catch (const CutShort& stop) {
+    lane.cut_short = stop.what();
+    if (due) lane.last_done = heap_.now();
+    return false;
+  }
+  m.poll();
+  now = heap_.now();
+  if (due) {
+    lane.latency.add(now - *due);
+    lane.latency_track.add(now, now - *due);
+    lane.last_done = now;
+  }
+  lane.served.store(lane.served.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  if (experiment_.fibers != 0) {
+    m.yield();
+    now = heap_.now();
+  }
+  return true;
 }
 
 // Returns false if the run was stopped first.

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,13 @@ class Driver {
  public:
   // `inspect` runs after the last request, or when a script fails or memory runs out, before
   // shares let go.
-  Driver(Heap& heap, const Experiment& experiment, std::function<void()> inspect);
+  Driver(Heap& heap, const Experiment& experiment, std::function<void(Liveness)> inspect);
 
   // Returns the checksum. If a share fails the others stop, and the first exception is rethrown.
   std::uint64_t run();
   // For a run that ended without having called `inspect`.
-  void inspect_once();
+  void inspect_once(Liveness liveness = Liveness::kReachable);
+  void inspect_once(const OutOfMemory& failure);
 
   // Of the timed requests, once run() has ended either way.
   TimeHistogram latency() const;
@@ -55,6 +57,7 @@ class Driver {
   std::unique_ptr<Workload> set_up(Mutator& m, unsigned index);
   void run_share(Mutator& m, unsigned index);
   void serve(Mutator& m, Workload& workload, Lane& lane, bool timed);
+  bool answer(Mutator& m, Workload& workload, Lane& lane, std::optional<Seconds> due, Seconds& now);
   bool wait_until(Mutator& m, Seconds due);
   bool stopping() const;
   bool is_over() const;
@@ -64,7 +67,7 @@ class Driver {
   Heap& heap_;
   const Experiment& experiment_;
   const Work work_;
-  const std::function<void()> inspect_;
+  const std::function<void(Liveness)> inspect_;
   std::atomic<bool> inspected_{false};  // only picks who does it, so relaxed
   Started program_;
   std::vector<Lane> lanes_;

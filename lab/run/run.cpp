@@ -77,6 +77,7 @@ void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
     result.ending = Ending::kInterrupted;
     result.failure = stop.what();
   } catch (const OutOfMemory& failure) {
+    driver.inspect_once(failure);
     result.ending = Ending::kOutOfMemory;
     result.failure = fmt::format("{}\n{}", failure.what(),
                                  what_to_change(failure, experiment, result.settings.region_size));
@@ -116,9 +117,8 @@ RunResult run_experiment(const Experiment& experiment,
     heap.add_listener(gauge);
     for (const auto& output : outputs) output->begin(heap);
     const bool sampling = result.settings.sample_interval.has_value();
-    Driver driver{heap, experiment, [&] {
-                    if (sampling)
-                      heap.inspect([&] { heap.sampling().tally(Liveness::kReachable); });
+    Driver driver{heap, experiment, [&](Liveness liveness) {
+                    if (sampling) heap.inspect([&] { heap.sampling().tally(liveness); });
                     for (const auto& output : outputs) output->inspect(heap);
                   }};
     {
@@ -130,13 +130,13 @@ RunResult run_experiment(const Experiment& experiment,
       driver.inspect_once();
     }
     result.statistics = heap.statistics();
-    result.max_rss = peak_resident_size();
     // What was live before the shares took their data apart, and what they allocated to the end.
     if (sampling) result.profile = heap.profile(Liveness::kAsBefore);
     result.types = result.profile.by_type();
     for (const auto& output : outputs) output->end(heap);
   }
   for (const auto& output : outputs) output->add_notes(result.notes);
+  result.max_rss = peak_resident_size();  // last, since naming the sites takes memory too
   return result;
 }
 

@@ -89,6 +89,7 @@ struct Subject {
 struct GroupRun {
   std::vector<Mix> mixes;
   std::vector<PhaseTotals> phases;
+  std::vector<PhaseTotals> ended;  // without the rounds that the end of the run cut short
   Seconds computed{};
   std::uint64_t computations = 0;
 };
@@ -127,6 +128,7 @@ SpecRun::SpecRun(const Spec& described, Heap& heap, const Work& asked)
       run.mixes.emplace_back(phase, plans, group.compute == Seconds{});
     }
     run.phases.resize(group.phases.size());
+    run.ended.resize(group.phases.size());
   }
   if (std::ranges::none_of(spec.sites, &SiteSpec::shared)) return;
   const auto fill_shared_tables = [this](Mutator& m) {
@@ -152,15 +154,16 @@ void SpecRun::account_for_group(std::size_t group, std::vector<Figure>& figures)
     if (done.rounds == 0) continue;
     const Subject subject{figures, fmt::format("group.{}.{}", described.name, i + 1),
                           fmt::format("{}, phase {} ({})", described.name, i + 1, phase.kind)};
-    const auto rounds = static_cast<double>(done.rounds);
     const double time = done.time.count();
     if (phase.kind != "idle" && time > 0) {
       subject.add("rate", "B/s", as_double(done.bytes) / time,
                   phase.load ? std::optional{done.asked / time} : std::nullopt);
     }
-    if (phase.time) subject.add("time", "s", time / rounds, phase.time->count());
+    const PhaseTotals& whole = run.ended[i].rounds != 0 ? run.ended[i] : done;
+    const auto rounds = static_cast<double>(whole.rounds);
+    if (phase.time) subject.add("time", "s", whole.time.count() / rounds, phase.time->count());
     if (phase.bytes) {
-      subject.add("bytes", "B", as_double(done.bytes) / rounds, as_double(*phase.bytes));
+      subject.add("bytes", "B", as_double(whole.bytes) / rounds, as_double(*phase.bytes));
     }
   }
   if (run.computations == 0) return;
@@ -205,7 +208,8 @@ Account SpecRun::account() const {
   for (std::size_t i = 0; i < groups.size(); ++i) account_for_group(i, account.figures);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     account_for_site(i, account.figures);
-    account.allocated[spec.sites[i].name] = sites[i].counts.set_up + sites[i].counts.allocated;
+    const SiteCounts& counts = sites[i].counts;
+    account.allocated[spec.sites[i].name] = counts.set_up + counts.allocated + counts.unfinished;
   }
   return account;
 }
@@ -223,25 +227,13 @@ class SpecThread final : public Workload {
         sites_(run.plans.size()) {
     for (const PhaseSpec& phase : group_.phases) {
       for (const std::size_t i : phase.sites) {
-        if (sites_[i]) continue;
-        sites_[i] =
-            std::make_unique<Site>(m, run.plans[i], thread_, run.sites[i].shared_table.get(m));
+        if (!sites_[i]) set_up(i);
       }
     }
   }
 
   // Here, so that a run that is out of memory has its account too.
-  ~SpecThread() override {
-    const std::scoped_lock guard{run_.mutex};
-    for (std::size_t i = 0; i < totals_.phases.size(); ++i) {
-      totals_.phases[i] += timetable_.totals(i);
-    }
-    totals_.computed += computed_;
-    totals_.computations += computations_;
-    for (std::size_t i = 0; i < sites_.size(); ++i) {
-      if (sites_[i]) run_.sites[i].counts += sites_[i]->counts();
-    }
-  }
+  ~SpecThread() override { hand_in(); }
 
   Turn next(Seconds now) override { return timetable_.next(now); }
 
@@ -251,9 +243,16 @@ class SpecThread final : public Workload {
     const Bytes end = start + timetable_.room(group_.request);
     const bool computes = group_.compute > Seconds{};
     const bool without_a_break = mix.has_one_site() && !computes;
+    const Bytes position = allocated();
     while (thread_.clock < end) {
       const Mix::Choice& choice = mix.pick(thread_.dice);
-      sites_[choice.site]->allocate(without_a_break ? end : thread_.clock + choice.run);
+      try {
+        sites_[choice.site]->allocate(without_a_break ? end : thread_.clock + choice.run);
+      } catch (...) {
+        timetable_.served(thread_.clock - start);
+        count_unfinished(choice.site, allocated() - position - (thread_.clock - start));
+        throw;
+      }
       if (computes) compute();
     }
     for (const auto& site : sites_) {
@@ -274,6 +273,39 @@ class SpecThread final : public Workload {
   }
 
  private:
+  // A site counts its bytes when it returns. If it throws, only the heap knows how far it got.
+  Bytes allocated() const { return m_.state().tlab.position(); }
+
+  void count_unfinished(std::size_t site, Bytes bytes) {
+    const std::scoped_lock guard{run_.mutex};
+    run_.sites[site].counts.unfinished += bytes;
+  }
+
+  void set_up(std::size_t site) {
+    const Bytes position = allocated();
+    try {
+      sites_[site] = std::make_unique<Site>(m_, run_.plans[site], thread_,
+                                            run_.sites[site].shared_table.get(m_));
+    } catch (...) {
+      count_unfinished(site, allocated() - position);
+      hand_in();  // no destructor runs after a constructor throws
+      throw;
+    }
+  }
+
+  void hand_in() {
+    const std::scoped_lock guard{run_.mutex};
+    for (std::size_t i = 0; i < totals_.phases.size(); ++i) {
+      totals_.phases[i] += timetable_.totals(i);
+      totals_.ended[i] += timetable_.ended(i);
+    }
+    totals_.computed += computed_;
+    totals_.computations += computations_;
+    for (std::size_t i = 0; i < sites_.size(); ++i) {
+      if (sites_[i]) run_.sites[i].counts += sites_[i]->counts();
+    }
+  }
+
   void compute() {
     if (++owed_ * group_.compute < kComputeBatch) return;
     const Seconds start = m_.heap().now();

@@ -85,6 +85,7 @@ Bytes draw(const std::vector<Bytes>& values, Dice& dice) {
 SiteCounts& SiteCounts::operator+=(const SiteCounts& more) {
   set_up += more.set_up;
   allocated += more.allocated;
+  unfinished += more.unfinished;
   structures += more.structures;
   live += more.live;
   return *this;

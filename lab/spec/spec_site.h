@@ -32,7 +32,8 @@ class Dice {
 
 struct SiteCounts {
   Bytes set_up{};
-  Bytes allocated{};  // by requests
+  Bytes allocated{};   // by requests
+  Bytes unfinished{};  // by a set-up or a request that threw
   std::uint64_t structures = 0;
   Bytes live{};  // at the end
 

@@ -38,6 +38,8 @@ class Timetable {
 
   // With the phase under way, as far as it has come.
   PhaseTotals totals(std::size_t phase) const;
+  // Of the rounds that have ended.
+  const PhaseTotals& ended(std::size_t phase) const { return totals_[phase]; }
 
  private:
   std::span<const PhaseSpec> phases_;

@@ -33,6 +33,8 @@ std::vector<Figure> standard_figures(const RunResult& result) {
   if (result.elapsed > Seconds{}) {
     const double rate = static_cast<double>(result.latency.count()) / result.elapsed.count();
     figures.push_back({"throughput", "Throughput", "/s", rate});
+  }
+  if (result.latency.count() != 0) {
     time("latency_p50", "Median latency", result.latency.quantile(0.5));
     time("latency_p99", "99% latency", result.latency.quantile(0.99));
     time("latency_max", "Longest request", result.latency.longest());

@@ -49,7 +49,7 @@ struct RunResult {
   Bytes max_rss{};
   RunNotes notes{};
 
-  // For each thread, or each fiber if there are any.
+  // The mean for each thread, or each fiber if there are any, rounded down.
   std::uint64_t requests() const { return latency.count() / (fibers != 0 ? fibers : threads); }
   Bytes mean_tlab() const;
   Amount sampled() const;

@@ -133,6 +133,7 @@ std::string result_json(const RunResult& result) {
   json["latency_us"] = quantiles(result.latency);
   json["format_version"] = kResultFormatVersion;
   json["ending"] = kEndings.at(static_cast<std::size_t>(result.ending));
+  json["total_requests"] = result.latency.count();
   json["command"] = result.command;
   json["fibers"] = result.fibers;
   json["size"] = result.size;

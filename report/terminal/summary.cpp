@@ -15,7 +15,6 @@ using Lines = std::vector<std::string>;
 
 constexpr std::size_t kMostTypes = 10;
 constexpr std::size_t kMostSites = 5;
-constexpr std::size_t kWidestFunction = 40;
 
 // How much of `amount` there was to each second; 0 if no time passed.
 double per_second(double amount, Seconds span) {
@@ -212,17 +211,6 @@ std::string section(std::string_view title, const Lines& lines) {
 }
 
 }  // namespace
-
-std::string site_text(const ProfileRow& site) {
-  constexpr std::size_t kWidest = 40;
-  if (site.frames.empty()) return site.type;
-  const StackFrame& frame = site.frames.front();
-  const std::string function =
-      frame.function.size() <= kWidest ? frame.function : frame.function.substr(0, kWidest) + "...";
-  if (frame.file.empty()) return fmt::format("{} in {}", site.type, function);
-  return fmt::format("{} in {} ({}:{})", site.type, function,
-                     frame.file.substr(frame.file.rfind('/') + 1), frame.line);
-}
 
 std::string biography_text(const Biography& biography) {
   std::string text = biography.title + "\n";

@@ -9,9 +9,9 @@
 
 namespace heapling {
 
+constexpr std::size_t kWidestFunction = 40;  // letters of a function's name in a line of text
+
 std::string summary_text(const RunResult& result);
 std::string biography_text(const Biography& biography);
-// "Node in insert (splay.cpp:102)"
-std::string site_text(const ProfileRow& site);
 
 }  // namespace heapling

@@ -1,12 +1,11 @@
 // The files for other people's tools, read back here as far as their structure goes.
 // tools/check_readers.py gives them to the tools themselves.
-#include <zlib.h>
-
 #include <nlohmann/json.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <set>
 
 #include "catch.h"
+#include "decoding.h"
 #include "heapling/report/formats/jfr_writer.h"
 #include "heapling/report/formats/pprof_writer.h"
 #include "heapling/report/formats/snapshot_writer.h"
@@ -17,38 +16,6 @@ using namespace heapling;
 using namespace std::chrono_literals;
 using namespace std::string_literals;
 using nlohmann::json;
-
-namespace {
-
-struct JfrCursor {
-  std::uint64_t number() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const std::uint64_t byte = static_cast<unsigned char>(file.at(at++));
-      value |= (byte & 0x7FU) << shift;
-      if (byte < 0x80) return value;
-    }
-  }
-  std::uint64_t header_field(std::size_t offset) const {
-    std::uint64_t value = 0;
-    for (const unsigned char byte : file.substr(at + offset, 8)) value = value << 8U | byte;
-    return value;
-  }
-
-  std::string_view file;
-  std::size_t at = 0;
-};
-
-std::string gunzip(const std::string& path) {
-  gzFile file = gzopen(path.c_str(), "rb");
-  std::string plain(1U << 16U, '\0');
-  plain.resize(gzread(file, plain.data(), plain.size()));
-  CHECK(gzdirect(file) == 0);
-  gzclose(file);
-  return plain;
-}
-
-}  // namespace
 
 TEST_CASE("JFR numbers and records are encoded as the JDK reads them") {
   CHECK(jfr::Buffer{}.put(300U).bytes() == "\xAC\x02");
