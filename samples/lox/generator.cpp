@@ -193,7 +193,9 @@ class Generator {
     Variable* variable = node.variable;
     if (variable == nullptr) {
       const Temporaries scope{*this};
-      emit(node, Op::kDefineGlobal, operand(node[0]), 0, unit_.globals[node.token.text]);
+      // Numbered before the globals that its value mentions, whatever the order of arguments.
+      const std::int32_t global = unit_.globals[node.token.text];
+      emit(node, Op::kDefineGlobal, operand(node[0]), 0, global);
     } else if (variable->needs_cell() || node[0].assigns) {
       // The variable must exist first, since its value may mention it.
       variable->home = load(node, top_, nil());

@@ -328,7 +328,8 @@ class Parser {
   Node* postfix() {
     for (Node* node = atom();;) {
       if (accept(".")) {
-        node = make(Kind::kGet, expect_name("property name after '.'"), {as_left_side(node)});
+        Node* object = as_left_side(node);
+        node = make(Kind::kGet, expect_name("property name after '.'"), {object});
       } else if (accept("(")) {
         std::vector<Node*> parts{as_left_side(node)};
         list("arguments", [&] { parts.push_back(expression()); });

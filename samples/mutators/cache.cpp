@@ -32,7 +32,8 @@ class Cache final : public Workload {
     for (int i = 0; i < 100; ++i) {
       const std::uint32_t key = random_.below(random_.below(size_) + 1);
       scratch_ = list(m_, 32, key);
-      sum_ += total(scratch_) + digest(table_[key]);
+      sum_ += total(scratch_);
+      sum_ += digest(table_[key]);
       // C++ evaluates the right side first, so the table is found after load() may have moved it.
       if (random_.below(4) == 0) table_[key] = load(key);
     }

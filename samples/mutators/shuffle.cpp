@@ -48,11 +48,11 @@ class Shuffle final : public Workload {
   static constexpr std::size_t kValues = 16;
 
   void act(std::uint32_t choice) {
-    if (choice < 250) return put(any_slot(), make(graph_.find(m_, random_)));
+    if (choice < 250) return put_anywhere(make(graph_.find(m_, random_)));
     if (choice < 350) return hide();
     if (choice < 600) return change(own_node());
-    if (choice < 650) return put(any_slot(), graph_.find(m_, random_));
-    if (choice < 680) return put(any_slot(), nullptr);
+    if (choice < 650) return put_anywhere(graph_.find(m_, random_));
+    if (choice < 680) return put_anywhere(nullptr);
     if (choice < 850) return graph_.race(m_, random_);
     if (choice < 900) return swap_global();
     if (choice < 950) return shift_values();
@@ -76,6 +76,9 @@ class Shuffle final : public Workload {
     table()[first_slot() + slot] = node;
     slots_[slot] = id_of(node);
   }
+
+  // In put(any_slot(), find()), the compiler would choose which of the two draws first.
+  void put_anywhere(Ref<Node> node) { put(any_slot(), node); }
 
   NodeModel* model_of(Id id) {
     NodeModel& model = nodes_[id / share_.count % nodes_.size()];

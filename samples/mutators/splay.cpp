@@ -27,7 +27,8 @@ Ref<Pair> payload(Mutator& m, int depth, int key) {
 
 std::uint64_t digest(Ref<Pair> pair) {
   if (!pair->left) return first_word(pair->right.as<ByteArray>());
-  return digest(pair->left.as<Pair>()) + digest(pair->right.as<Pair>());
+  const std::uint64_t on_the_left = digest(pair->left.as<Pair>());
+  return on_the_left + digest(pair->right.as<Pair>());
 }
 
 // One step of a splay towards one side: rotates if the key lies two nodes that way, then hangs
