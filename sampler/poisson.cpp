@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <numbers>
+
+#include "heapling/support/portable_math.h"
 
 namespace heapling {
 namespace {
@@ -12,19 +13,11 @@ namespace {
 constexpr unsigned kTableBits = 10;
 constexpr std::size_t kTableSize = std::size_t{1} << kTableBits;
 
-// For x in [1, 2), by ln x = 2 artanh((x - 1) / (x + 1)); std::log2 is not constexpr.
-constexpr double series_log2(double x) {
-  const double ratio = (x - 1) / (x + 1);
-  double sum = 0;
-  for (int odd = 35; odd > 0; odd -= 2) sum = sum * ratio * ratio + 1.0 / odd;
-  return 2 * ratio * sum / std::numbers::ln2;
-}
-
 // Each entry is taken at the middle of its cell, so that the errors cancel in the mean gap.
 constexpr auto kLogTable = [] {
   std::array<double, kTableSize> table{};
   for (std::size_t i = 0; i < kTableSize; ++i) {
-    table[i] = series_log2(1 + (static_cast<double>(i) + 0.5) / kTableSize);
+    table[i] = portable::log1p((static_cast<double>(i) + 0.5) / kTableSize) / std::numbers::ln2;
   }
   return table;
 }();
@@ -62,7 +55,7 @@ Bytes gap_for(std::uint32_t draw, Bytes interval) {
 }
 
 Weight weight_of(Bytes size, Bytes interval) {
-  const double chance = interval == 0_B ? 1 : -std::expm1(-share(size, interval));
+  const double chance = interval == 0_B ? 1 : -portable::expm1(-share(size, interval));
   return {.bytes = as_double(size) / chance, .objects = 1 / chance};
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "heapling/support/portable_math.h"
+
 namespace heapling {
 namespace {
 
@@ -35,7 +37,7 @@ Load wave_load(BytesPerSecond from, BytesPerSecond to, Seconds period) {
   Load wave;
   for (int i = 0; i <= kSegments; ++i) {
     const double part = static_cast<double>(i) / kSegments;
-    const double height = (1 - std::cos(2 * std::numbers::pi * part)) / 2;
+    const double height = std::max(0.0, 1 + portable::cos(std::numbers::pi * (2 * part - 1))) / 2;
     wave.points.push_back({period * part, {std::lerp(from.value, to.value, height)}});
   }
   return wave;

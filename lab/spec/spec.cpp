@@ -1,24 +1,19 @@
 #include "heapling/lab/spec.h"
 
 #include <algorithm>
-#include <boost/math/special_functions/erf.hpp>
-#include <cmath>
-#include <numbers>
+
+#include "heapling/support/portable_math.h"
 
 namespace heapling {
 namespace {
 
 constexpr std::size_t kQuantiles = 1024;
 
-double normal_quantile(double probability) {
-  return std::numbers::sqrt2 * boost::math::erf_inv((2 * probability) - 1);
-}
-
 Bytes quantile(const Distribution& of, double probability) {
   using enum Distribution::Kind;
   if (of.kind == kUniform) return of.min + scaled(of.max - of.min, probability);
-  if (of.kind == kExponential) return scaled(of.middle, -std::log1p(-probability));
-  return scaled(of.middle, std::exp(of.sigma * normal_quantile(probability)));
+  if (of.kind == kExponential) return scaled(of.middle, -portable::log1p(-probability));
+  return scaled(of.middle, portable::exp(of.sigma * portable::normal_quantile(probability)));
 }
 
 }  // namespace
