@@ -9,6 +9,8 @@
 #include <boost/core/demangle.hpp>
 #include <mutex>
 
+#include "heapling/support/platform/processor.h"
+
 namespace heapling {
 namespace {
 
@@ -59,7 +61,7 @@ bool is_allocator(const StackFrame& frame) {
   const auto lowest = reinterpret_cast<std::uintptr_t>(bounds.data());
   const auto* record = static_cast<const FrameRecord*>(frame);
   for (truncated = true; truncated && return_addresses.size() < depth; record = record->caller) {
-    return_addresses.push_back(std::uintptr_t{record->return_address});
+    return_addresses.push_back(core::without_signature(record->return_address));
     const auto next = reinterpret_cast<std::uintptr_t>(record->caller);
     truncated = next > reinterpret_cast<std::uintptr_t>(record) && next - lowest < bounds.size() &&
                 next - lowest + sizeof(FrameRecord) <= bounds.size() &&

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "heapling/support/errors.h"
+#include "heapling/support/platform/processor.h"
 #include "heapling/support/platform/scheduler.h"
 
 namespace heapling::core {
@@ -73,11 +74,7 @@ class OsScheduler final : public Scheduler {
 
   void notify_all(std::condition_variable& condition) override { condition.notify_all(); }
 
-  void relax() override {
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-  }
+  void relax() override { pause_processor(); }
 
   void yield() override {
     refuse_to_wait_if_forked();
