@@ -9,7 +9,7 @@ find_package(ZLIB REQUIRED)
 # libbacktrace comes with the system's GCC, in a folder where other compilers do not look. Some
 # systems have it as a package of its own.
 if(NOT TARGET Heapling::backtrace)
-  file(GLOB heapling_gcc_folders /usr/lib/gcc/${CMAKE_SYSTEM_PROCESSOR}-*/*)
+  file(GLOB heapling_gcc_folders ${CMAKE_SYSROOT}/usr/lib/gcc/${CMAKE_SYSTEM_PROCESSOR}-*/*)
   find_library(HEAPLING_BACKTRACE_LIBRARY backtrace REQUIRED PATHS ${heapling_gcc_folders})
   find_path(HEAPLING_BACKTRACE_HEADERS backtrace.h REQUIRED
             PATHS ${heapling_gcc_folders} PATH_SUFFIXES include)

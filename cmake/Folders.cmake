@@ -5,12 +5,16 @@ function(heapling_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off)
   # The profiler walks frame pointers, the host's too, and names frames from line tables.
   target_compile_options(${target} PUBLIC -fno-omit-frame-pointer PRIVATE $<$<CONFIG:Release>:-g1>)
+  # Clang would end `return m.make<T>()` with a jump, and a sample would then name the caller's line.
+  target_compile_options(${target} PUBLIC $<$<CXX_COMPILER_ID:Clang>:-fno-optimize-sibling-calls>)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF COMPILE_WARNING_AS_ERROR "${HEAPLING_WERROR}")
-  if(HEAPLING_WERROR)
-    # False alarms from inside libstdc++ 12: string concatenation, and std::stable_sort.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                           $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  # False alarms from inside libstdc++ 12. GCC 12 may raise one at any "text" + std::string,
+  # depending on what it inlines, and Clang raises one at std::stable_sort.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
   endif()
   if(HEAPLING_CHECKED)
     target_compile_definitions(${target} PUBLIC HEAPLING_CHECKED)
@@ -32,6 +36,8 @@ function(heapling_folder name)
   # So that a plug-in can link it, without every call inside it going through a table.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  # The profiler knows the allocator's own frames by their full names, which Clang's -g1 leaves out.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdebug-info-for-profiling>)
   # These folders' files all include the same headers, which take longer to compile than they do.
   if(HEAPLING_UNITY AND name MATCHES "^(heuristics|heap|gc|runtime)$")
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

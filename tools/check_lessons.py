@@ -21,6 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 EXERCISES = ROOT / "docs" / "lessons" / "exercises"
+PAGES = [*sorted(EXERCISES.parent.glob("*.md")), ROOT / "docs" / "follow.md"]
 PART = re.compile(r"^```console\n(.*?)^```$|<!-- claim: (.*?) -->", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 UNITS: dict[str, float] = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "K": 2**10}
@@ -55,11 +56,11 @@ def shape(line: str) -> str:
     return " ".join(re.sub(FIGURE, "#", line).split())
 
 
-def run(command: str) -> str:
+def run(command: str, programs: Path = ROOT / "build" / "release") -> str:
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],
         cwd=ROOT,
-        env={**os.environ, "PATH": f"{ROOT / 'build' / 'release'}:{os.environ['PATH']}"},
+        env={**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -135,9 +136,8 @@ def main() -> int:
     parser.add_argument("--update", action="store_true", help="bring quoted figures up to date")
     parser.add_argument("pages", nargs="*", type=Path, help="those to check (all)")
     arguments = parser.parse_args()
-    every_page = sorted(EXERCISES.parent.glob("*.md"))
-    faults = untried_exercises("".join(page.read_text() for page in every_page))
-    for page in arguments.pages or [*every_page, ROOT / "docs" / "follow.md"]:
+    faults = untried_exercises("".join(page.read_text() for page in PAGES))
+    for page in arguments.pages or PAGES:
         lesson = Lesson(arguments.update)
         text = PART.sub(lesson.check_part, page.read_text())
         if arguments.update:

@@ -79,7 +79,8 @@ void print_figures(const RunRequest& request, const RunResult& result) {
   if (request.json) print(result_json(result) + "\n");
   std::string text = request.json || request.quiet || !result.checksum ? "" : summary_text(result);
   for (const Biography& biography : result.notes.biographies) {
-    text += (text.empty() ? "" : "\n") + biography_text(biography);
+    if (!text.empty()) text += '\n';
+    text += biography_text(biography);
   }
   if (request.json || request.experiment.program.is_script) {
     std::cerr << text;
