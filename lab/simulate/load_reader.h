@@ -16,7 +16,8 @@ BytesPerSecond parse_allocation_rate(std::string_view text);
 
 // CSV with the columns time and rate. A unit goes in the cell ("20ms", "2G") or in the heading
 // ("time (ms)", "rate_MiB/s"); without one they are seconds and bytes a second. A comment begins
-// with "# ". Throws std::invalid_argument, naming the line and the cause.
+// with "# ". A title above the heading, and decimal commas, are read as a spreadsheet means them.
+// Throws std::invalid_argument, naming the line and the cause.
 Load read_load(std::istream& csv);
 
 }  // namespace heapling

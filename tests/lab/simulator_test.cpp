@@ -121,7 +121,7 @@ TEST_CASE("a load that could be misread is refused with its line") {
        {"time,rate\n1,5\n1,6\n", "two different times"},
        {"time,bytes\n0,0\n", "line 1: no column is named rate"},
        {"time,rate,peak rate\n", "two columns are named rate"},
-       {"time;rate\n0,5;100\n", "line 2: there are 3 cells"},
+       {"time,rate\n0,5,100\n", "line 2: there are 3 cells"},
        {"time,rate\n0,-5\n", "line 2: the rate cannot be '-5'"},
        {"time,rate\n0\n", "line 2: the rate cannot be ''"},
        {"time,rate (words)\n0,5\n", "the rate cannot be '5words'"},
