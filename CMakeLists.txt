@@ -46,6 +46,10 @@ heapling_embed_page(heapling_report)
 set_source_files_properties(lab/main.cpp PROPERTIES
   COMPILE_DEFINITIONS HEAPLING_VERSION="${PROJECT_VERSION}")
 
+# Profiles name the project's files without this folder.
+set_source_files_properties(sampler/stack.cpp PROPERTIES
+  COMPILE_DEFINITIONS HEAPLING_SOURCE_ROOT="${PROJECT_SOURCE_DIR}/")
+
 # Last in the search, so that a compiler with system headers of its own keeps to those.
 set_source_files_properties(report/formats/pprof_writer.cpp PROPERTIES
   COMPILE_OPTIONS -idirafter${HEAPLING_PROTOZERO_HEADERS})

@@ -8,6 +8,7 @@
 #include <boost/container_hash/hash.hpp>
 #include <boost/core/demangle.hpp>
 #include <mutex>
+#include <optional>
 
 #include "heapling/support/platform/processor.h"
 
@@ -44,8 +45,31 @@ std::vector<StackFrame> look_up(std::uintptr_t address) {
   return frames;
 }
 
+// What follows the last `marker` in `path`.
+std::optional<std::string> after(std::string_view marker, const std::string& path) {
+  const std::size_t at = path.rfind(marker);
+  if (at == std::string::npos) return std::nullopt;
+  return path.substr(at + marker.size());
+}
+
+// For one of Heapling's files, such as "runtime/mutator.h". Headers are reached through
+// include/heapling, both in the build's folder and once installed.
+std::optional<std::string> path_in_project(const std::string& file) {
+  if (auto header = after("include/heapling/", file)) return header;
+  constexpr std::string_view kRoot = HEAPLING_SOURCE_ROOT;
+  if (!file.starts_with(kRoot)) return std::nullopt;
+  return file.substr(kRoot.size());
+}
+
+// Results are shared and compared, so a path does not say where the program was built.
+std::string portable_path(const std::string& file) {
+  if (const auto header = after("include/c++/", file)) return "c++/" + *header;
+  const std::string path = path_in_project(file).value_or(file);
+  return after("../", path).value_or(path);  // a build may name its sources from its own folder
+}
+
 bool is_allocator(const StackFrame& frame) {
-  return frame.file.find("heapling/runtime/") != std::string::npos ||
+  return path_in_project(frame.file).value_or("").starts_with("runtime/") ||
          frame.function.starts_with("heapling::Mutator::");
 }
 
@@ -94,6 +118,7 @@ std::vector<StackFrame> Symbolizer::frames_of(const CallStack& stack) {
     frames.insert(frames.end(), known.begin(), known.end());
   }
   frames.erase(frames.begin(), std::ranges::find_if_not(frames, is_allocator));
+  for (StackFrame& frame : frames) frame.file = portable_path(frame.file);
   return frames.empty() ? stack.supplied : frames;
 }
 

@@ -153,7 +153,7 @@ std::vector<Stack> largest_first(const Profile& profile) {
     Path path{row.type};
     for (const StackFrame& frame : row.frames) {
       // The layers of a std::function would be most of the graph's height.
-      const bool is_plumbing = frame.file.find("/include/c++/") != std::string::npos;
+      const bool is_plumbing = frame.file.starts_with("c++/");
       if (!is_plumbing || path.size() == 1) path.emplace_back(frame.function);
     }
     std::ranges::reverse(path);
