@@ -74,6 +74,7 @@ bool Workers::begin_slice() {
 // Young cycles come first, since they free memory soonest. But marking has every fourth slice, or
 // an endless run of them would starve it until the old generation was full.
 SliceDone Workers::work(Tracer& tracer, const Slice& slice) {
+  if (gc_.cycles.broken()) return {};
   Cycle* first = &gc_.cycles.young();
   Cycle* second = &gc_.cycles.major();
   if (turn_.fetch_add(1, std::memory_order_relaxed) % 4 == 0) std::swap(first, second);
@@ -82,6 +83,8 @@ SliceDone Workers::work(Tracer& tracer, const Slice& slice) {
 }
 
 bool Workers::has_work() const {
+  // A pause that failed, as when the system refused it memory, may have left a cycle half begun.
+  if (gc_.cycles.broken()) return false;
   return gc_.cycles.young().job.has_work() || gc_.cycles.major().job.has_work();
 }
 

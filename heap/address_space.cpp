@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "heapling/support/platform/limits.h"
 #include "heapling/support/platform/mapping.h"
 #include "heapling/support/platform/sanitizers.h"
 
@@ -26,9 +27,9 @@ Offset map_somewhere(Bytes size) {
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapped == wanted) return static_cast<Offset>(words_in(at));
     if (mapped == MAP_FAILED) {
-      throw std::invalid_argument(fmt::format(
-          "cannot reserve {} MiB of addresses: raise `ulimit -v`, or ask for a smaller heap",
-          size.count >> 20U));
+      throw std::invalid_argument(
+          fmt::format("cannot reserve {} MiB of addresses: ask for a smaller heap, or {}",
+                      size.count >> 20U, advice_on_memory()));
     }
     munmap(mapped, size.count);
   }

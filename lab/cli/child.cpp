@@ -2,7 +2,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,19 +19,23 @@ namespace {
 
 constexpr int kPatienceMs = 200;  // between looks for an interrupt
 constexpr std::size_t kLongestMessage = 4096;
+constexpr int kCannotExecute = 127;  // as in a shell
 
-int spawn(pid_t& child, std::vector<std::string>& arguments, int messages) {
+// Returns -1 and sets errno if it cannot.
+pid_t spawn(std::vector<std::string>& arguments, int messages) {
   std::vector<char*> argv{program_invocation_name};
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  const pid_t parent = getpid();
+  if (const pid_t child = fork(); child != 0) return child;
+
+  // An orphan would go on running, and disturb the timings of the sweep that resumes.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(messages, STDERR_FILENO);
+  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
   // Not by its path, which a rebuild could give to another program halfway through a sweep.
-  const int error = posix_spawn(&child, "/proc/self/exe", &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
+  if (getppid() == parent) execv("/proc/self/exe", argv.data());
+  _exit(kCannotExecute);
 }
 
 // Until the child ends, which closes its end of the pipe.
@@ -49,14 +54,26 @@ std::string listen(pid_t child, int messages) {
 
 }  // namespace
 
+Handover::Handover(const char* name)
+    : descriptor_{memfd_create(name, 0)}, path{"/dev/fd/" + std::to_string(descriptor_)} {
+  if (descriptor_ >= 0) return;
+  throw std::system_error{errno, std::generic_category(), "cannot make a file for a run's result"};
+}
+
+Handover::~Handover() { close(descriptor_); }
+
 ChildEnd run_child(std::vector<std::string> arguments) {
   std::array<int, 2> ends{-1, -1};
-  pid_t child = 0;
-  const int error = pipe2(ends.data(), O_CLOEXEC) == 0 ? spawn(child, arguments, ends[1]) : errno;
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? spawn(arguments, ends[1]) : -1;
+  const int error = child < 0 ? errno : 0;
   close(ends[1]);
   ChildEnd end{.messages = error == 0 ? listen(child, ends[0]) : ""};
   close(ends[0]);
-  if (error != 0) throw std::system_error{error, std::generic_category(), "cannot start a run"};
+  if (error != 0) {
+    throw std::system_error{
+        error, std::generic_category(),
+        error == EAGAIN ? "cannot start a run (raise `ulimit -u`)" : "cannot start a run"};
+  }
   int status = 0;
   waitpid(child, &status, 0);
   end.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

@@ -8,6 +8,8 @@
 #include <system_error>
 
 #include "heapling/report/files/output_file.h"
+#include "heapling/support/errors.h"
+#include "heapling/support/platform/limits.h"
 
 namespace heapling {
 
@@ -17,6 +19,14 @@ bool is_shortage(const std::exception& error) {
            refusal->code() == std::errc::resource_unavailable_try_again;
   }
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+}
+
+std::string message_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) == nullptr ||
+      dynamic_cast<const OutOfMemory*>(&error) != nullptr) {
+    return error.what();
+  }
+  return "out of memory outside the heap: ask for a smaller --heap, or " + advice_on_memory();
 }
 
 void print(std::string_view text) {

@@ -58,6 +58,8 @@ inline std::vector<Command> commands(const Catalog& catalog) {
 
 // Whether the system or the heap ran out of memory, addresses, threads or mappings.
 bool is_shortage(const std::exception& error);
+// Its what(), or for a bare std::bad_alloc the cause and the fix.
+std::string message_of(const std::exception& error);
 
 // A result, to standard output. Throws OutputError.
 void print(std::string_view text);

@@ -28,10 +28,12 @@ void on_signal(int number) {
 InterruptScope::InterruptScope() {
   first_signal.store({}, std::memory_order_relaxed);
   for (std::size_t i = 0; i < kSignals.size(); ++i) {
+    sigaction(kSignals[i], nullptr, &previous_[i]);
+    if (kSignals[i] == SIGHUP && previous_[i].sa_handler == SIG_IGN) continue;  // under `nohup`
     struct sigaction action{};
     action.sa_handler = kSignals[i] == SIGPIPE ? SIG_IGN : on_signal;
     action.sa_flags = SA_RESTART;
-    sigaction(kSignals[i], &action, &previous_[i]);
+    sigaction(kSignals[i], &action, nullptr);
   }
 }
 

@@ -12,7 +12,7 @@ namespace heapling {
 
 class Mutator;
 
-// While one lives, SIGINT and SIGTERM only set a flag, and a closed pipe is a failed write.
+// While one lives, SIGINT, SIGTERM and SIGHUP only set a flag, and a closed pipe is a failed write.
 class InterruptScope {
  public:
   InterruptScope();
@@ -21,7 +21,7 @@ class InterruptScope {
   ~InterruptScope();
 
  private:
-  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGPIPE};
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
   std::array<struct sigaction, kSignals.size()> previous_{};
 };
 

@@ -53,13 +53,14 @@ class SnapshotOutput final : public Output {
 
   void inspect(Heap& heap) override { graph_ = heap.graph(); }
   void commit(const RunResult& /*result*/) override {
-    write_heap_snapshot(file_.stream(), graph_);
+    if (!graph_) throw OutputError{"--heap-snapshot is not written: the heap could not be walked"};
+    write_heap_snapshot(file_.stream(), *graph_);
     file_.commit();
   }
 
  private:
   OutputFile file_;
-  HeapGraph graph_;
+  std::optional<HeapGraph> graph_;
 };
 
 }  // namespace

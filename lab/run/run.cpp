@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <fstream>
+#include <system_error>
 
 #include "heapling/heapling.h"
 #include "heapling/lab/cli/interrupt.h"
@@ -68,34 +69,69 @@ std::string what_to_change(const OutOfMemory& failure, const Experiment& experim
                               : "");
 }
 
-void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
+// Makes what `step` throws the run's ending, unless it has failed already.
+void attempt(const Experiment& experiment, RunResult& result, const std::function<void()>& step) {
+  const auto end = [&](Ending ending, std::string failure) {
+    if (!result.failure.empty()) return;
+    result.ending = ending;
+    result.failure = std::move(failure);
+  };
   try {
-    result.checksum = driver.run();
+    step();
+  } catch (const Abandoned& stop) {
+    end(Ending::kInterrupted, stop.what());
+  } catch (const OutOfMemory& failure) {
+    end(Ending::kOutOfMemory,
+        fmt::format("{}\n{}", failure.what(),
+                    what_to_change(failure, experiment, result.settings.region_size)));
+  } catch (const BrokenHeap& failure) {
+    end(Ending::kBrokenHeap,
+        failure.what() + (result.settings.schedule ? "Replay it with: " + result.command : ""));
+  } catch (const std::exception& failure) {
+    if (result.failure.empty()) result.refused_by_system = is_shortage(failure);
+    const auto* refusal = dynamic_cast<const std::system_error*>(&failure);
+    const bool of_memory = refusal == nullptr || refusal->code() == std::errc::not_enough_memory;
+    end(is_shortage(failure) && of_memory ? Ending::kOutOfMemory : Ending::kFailed,
+        message_of(failure));
+  }
+}
+
+void drive(Driver& driver, const Experiment& experiment, RunResult& result) {
+  attempt(experiment, result, [&] {
+    try {
+      result.checksum = driver.run();
+    } catch (const OutOfMemory& failure) {
+      driver.inspect_once(failure);
+      throw;
+    }
     if (interrupted()) result.ending = Ending::kInterrupted;
     result.cut_short = driver.cut_short();
-  } catch (const Abandoned& stop) {
-    result.ending = Ending::kInterrupted;
-    result.failure = stop.what();
-  } catch (const OutOfMemory& failure) {
-    driver.inspect_once(failure);
-    result.ending = Ending::kOutOfMemory;
-    result.failure = fmt::format("{}\n{}", failure.what(),
-                                 what_to_change(failure, experiment, result.settings.region_size));
-  } catch (const BrokenHeap& failure) {
-    result.ending = Ending::kBrokenHeap;
-    result.failure = failure.what();
-    if (result.settings.schedule) result.failure += "Replay it with: " + result.command;
-  } catch (const std::exception& failure) {
-    result.ending = is_shortage(failure) ? Ending::kOutOfMemory : Ending::kFailed;
-    result.failure = failure.what();
-  }
+  });
   result.elapsed = driver.elapsed();
   result.latency = driver.latency();
   result.latency_track = driver.latency_track();
   Account account = driver.account();
   result.notes.figures = std::move(account.figures);
   result.counted = std::move(account.allocated);
+  attempt(experiment, result, [&] { driver.inspect_once(); });
 }
+
+// Outputs hold on to the heap from begin() to end(), so they must end first, whatever is thrown.
+class BegunOutputs {
+ public:
+  explicit BegunOutputs(Heap& heap) : heap_{heap} {}
+  BegunOutputs(const BegunOutputs&) = delete;
+  BegunOutputs& operator=(const BegunOutputs&) = delete;
+  ~BegunOutputs() {
+    for (Output* output : outputs_) output->end(heap_);
+  }
+
+  void begin(Output& output) { outputs_.emplace_back(&output)->begin(heap_); }
+
+ private:
+  Heap& heap_;
+  std::vector<Output*> outputs_;
+};
 
 }  // namespace
 
@@ -115,7 +151,8 @@ RunResult run_experiment(const Experiment& experiment,
     Heap heap{result.settings, experiment.heap.policy_factory()};
     heap.add_listener(result.cycles);
     heap.add_listener(gauge);
-    for (const auto& output : outputs) output->begin(heap);
+    BegunOutputs begun{heap};
+    for (const auto& output : outputs) begun.begin(*output);
     const bool sampling = result.settings.sample_interval.has_value();
     Driver driver{heap, experiment, [&](Liveness liveness) {
                     if (sampling) heap.inspect([&] { heap.sampling().tally(liveness); });
@@ -127,13 +164,11 @@ RunResult run_experiment(const Experiment& experiment,
         progress.emplace([&] { return result.workload + ": " + driver.progress() + gauge.text(); });
       }
       drive(driver, experiment, result);
-      driver.inspect_once();
     }
     result.statistics = heap.statistics();
     // What was live before the shares took their data apart, and what they allocated to the end.
     if (sampling) result.profile = heap.profile(Liveness::kAsBefore);
     result.types = result.profile.by_type();
-    for (const auto& output : outputs) output->end(heap);
   }
   for (const auto& output : outputs) output->add_notes(result.notes);
   result.max_rss = peak_resident_size();  // last, since naming the sites takes memory too

@@ -7,7 +7,6 @@
 #include <cctype>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <sstream>
 
 #include "heapling/lab/cli/child.h"
@@ -22,20 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-
-// A file that a child writes for us to read. Other machines may be using the same folder.
-struct Handover {
-  Handover(const fs::path& folder, std::string_view what)
-      : path{folder / fmt::format(".{}-{:08x}", what, std::random_device{}())} {}
-  Handover(const Handover&) = delete;
-  Handover& operator=(const Handover&) = delete;
-  ~Handover() {
-    std::error_code never_written;
-    fs::remove(path, never_written);
-  }
-
-  const fs::path path;
-};
 
 std::size_t hash_of_file(const fs::path& path) {
   std::ostringstream content;
@@ -55,6 +40,18 @@ std::string plain(std::string text) {
 Words operator+(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;
+}
+
+struct RunFailed : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+// For a run that adds figures to a result, which must not be kept without them.
+void run_to_its_end(const Words& arguments) {
+  const ChildEnd end = run_child(arguments);
+  if (end.status == 0) return;
+  throw RunFailed{fmt::format("`{}` ended with status {}. {}", shell_command(arguments), end.status,
+                              trimmed(end.messages))};
 }
 
 SiteBytes sites_in(const fs::path& path) {
@@ -103,22 +100,38 @@ fs::path SweepRunner::path_of(const Cell& cell, unsigned repeat) const {
   return folder_ / fmt::format("{}_{}_{}.json", plain(name.empty() ? "run" : name), repeat, hash);
 }
 
+bool SweepRunner::has_result(const Cell& cell, unsigned repeat) const {
+  const fs::path path = path_of(cell, repeat);
+  try {
+    const std::optional<SweepCell> found = read_result_file(path).notes.cell;
+    return found && found->id == path.stem();
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
 std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) const {
   OutputFile file{path_of(cell, repeat)};
   const Experiment experiment = reseeded(cell.experiment, repeat);
-  const Handover result{folder_, "result"};
+  const Handover result{"result"};
   const ChildEnd end = run_child(experiment.arguments() + Words{"--result", result.path});
   if (interrupted()) return std::nullopt;
   if (end.status == static_cast<int>(ExitStatus::kUnwritable)) throw OutputError{end.messages};
-  if (!fs::exists(result.path) || end.status == static_cast<int>(ExitStatus::kInterrupted)) {
+  if (fs::is_empty(result.path) || end.status == static_cast<int>(ExitStatus::kInterrupted)) {
     return fmt::format("it ended with status {}. {}", end.status, trimmed(end.messages));
   }
 
   ResultFile run = read_result_file(result.path);
-  run.notes.cell = {cell.varied, repeat, shell_command(sweep_.arguments())};
+  if (run.refused_by_system) return run.failure;
+  run.notes.cell = {cell.varied, repeat, shell_command(sweep_.arguments()),
+                    path_of(cell, repeat).stem()};
   if (run.ending == "done" && !sweep_.timing_only &&
       experiment.resolved_settings().sample_interval) {
-    add_errors(cell, with_work_of(run, experiment), run.notes.figures);
+    try {
+      add_errors(cell, with_work_of(run, experiment), run.notes.figures);
+    } catch (const RunFailed& failure) {
+      if (!interrupted()) return failure.what();
+    }
   }
   if (interrupted()) return std::nullopt;
   file.stream() << result_file_text(run) << '\n';
@@ -129,11 +142,10 @@ std::optional<std::string> SweepRunner::run(const Cell& cell, unsigned repeat) c
 void SweepRunner::add_errors(const Cell& cell, const Experiment& experiment,
                              std::vector<Figure>& figures) const {
   const auto measure = [&](const Words& more) {
-    const Handover file{folder_, "sites"};
+    const Handover file{"sites"};
     const Words recording{"--throttle", cell.throttle, "--sites", file.path};
-    const bool done =
-        !interrupted() && run_child(experiment.arguments() + recording + more).status == 0;
-    return done ? sites_in(file.path) : SiteBytes{};
+    run_to_its_end(experiment.arguments() + recording + more);
+    return sites_in(file.path);
   };
   SiteBytes sites = measure({});
   if (sites.allocated == Bytes{}) return;
@@ -153,11 +165,11 @@ BytesBySite SweepRunner::truth_for(const Experiment& experiment) const {
   work.heap = {};
   const fs::path kept = folder_ / fmt::format("truth_{}.csv", hash_of(work.arguments()));
   if (!fs::exists(kept)) {
-    const Handover sites{folder_, "truth"};
-    if (run_child(experiment.arguments() + Words{"--exact", "--sites", sites.path}).status != 0) {
-      return {};
-    }
-    fs::rename(sites.path, kept);
+    const Handover sites{"truth"};
+    run_to_its_end(experiment.arguments() + Words{"--exact", "--sites", sites.path});
+    OutputFile file{kept};
+    file.stream() << std::ifstream{sites.path}.rdbuf();
+    file.commit();
   }
   return sites_in(kept).truth;
 }

@@ -4,8 +4,8 @@
 // at every refill and exact counting a call at every allocation, so each has a run of its own.
 //
 // Invariant "a file means finished": a result file appears, whole, only when all of those have
-// ended by themselves. Its name holds a hash of the program, the mutator's file and the options, so
-// resuming is no more than skipping the files that exist.
+// ended by themselves. Its name holds a hash of the program, the mutator's file and the options,
+// and so does its text. Resuming skips the runs whose files can be read and have the right hash.
 #pragma once
 
 #include <filesystem>
@@ -26,8 +26,9 @@ class SweepRunner {
 
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path path_of(const Cell& cell, unsigned repeat) const;
-  // Does nothing more once interrupted. Returns the reason if a process died and left no result.
-  // Throws OutputError.
+  bool has_result(const Cell& cell, unsigned repeat) const;
+  // Does nothing more once interrupted. Returns the reason if it leaves no result, because a
+  // process died or the system refused it a thread or memory. Throws OutputError.
   std::optional<std::string> run(const Cell& cell, unsigned repeat) const;
 
  private:

@@ -33,6 +33,7 @@ struct SweepCell {
   std::vector<VariedSetting> varied{};
   unsigned repeat = 1;    // from 1
   std::string command{};  // that runs the whole sweep, if known
+  std::string id{};       // tells this run from that of any other program or options
 };
 
 // One object's life.

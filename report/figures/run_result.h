@@ -36,6 +36,8 @@ struct RunResult {
   Ending ending = Ending::kDone;
   std::string failure{};    // what went wrong and what to change, if anything did
   std::string cut_short{};  // where a script stood when the end of the run stopped it
+  // The system refused a thread or memory, so the ending says nothing about the experiment.
+  bool refused_by_system = false;
   std::optional<std::uint64_t> checksum{};
   Seconds elapsed{};
   TimeHistogram latency{};

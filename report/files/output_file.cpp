@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <iostream>
 #include <system_error>
@@ -12,6 +11,10 @@
 namespace heapling {
 
 namespace fs = std::filesystem;
+
+std::string write_failure(int error) {
+  return std::generic_category().message(error) + (error == EFBIG ? ": raise `ulimit -f`" : "");
+}
 
 bool is_standard_stream(const fs::path& path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/stderr";
@@ -37,53 +40,58 @@ void check_distinct(const std::map<std::string, fs::path>& outputs) {
 OutputFile::OutputFile(fs::path path) : path_{std::move(path)} {
   // Opened again, a redirected standard stream would get a second offset and overwrite itself.
   if (is_standard_stream(path_)) {
-    stream_ = path_ == "/dev/stderr" ? &std::clog : &std::cout;
-    stream_->clear();  // so that a write is tried again, and fails with its own cause
+    relay_.to = (path_ == "/dev/stderr" ? std::clog : std::cout).rdbuf();
     return;
   }
   std::error_code absent;
   const fs::file_status status = fs::status(path_, absent);
   if (fs::is_directory(status)) fail(EISDIR);
-  if (fs::is_other(status) || path_.parent_path() == "/dev/fd") {
-    file_.open(path_, std::ios::binary | std::ios::app);
-  } else {
-    open_temporary();
+  if (!fs::is_other(status) && path_.parent_path() != "/dev/fd") open_temporary();
+  relay_.to = file_.open(temporary_ ? temporary_->path() : path_, std::ios::binary | std::ios::app);
+  if (relay_.to == nullptr) fail(errno);
+  if (temporary_ && fs::is_regular_file(status)) {
+    fs::permissions(temporary_->path(), status.permissions(), absent);
   }
-  if (!file_) fail(errno);
-  if (fs::is_regular_file(status)) fs::permissions(temporary_, status.permissions(), absent);
 }
 
-OutputFile::~OutputFile() {
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
-}
-
-void OutputFile::open_temporary() {
-  static std::atomic<unsigned> serial;  // only tells names apart, so it pairs with nothing
-  std::error_code error;
-  target_ = fs::weakly_canonical(path_, error);
-  if (error) fail(error.value());
+void OutputFile::open_temporary() try {
+  target_ = fs::weakly_canonical(path_);
   if (!target_.has_filename()) fail(ENOENT);
   if (access(target_.c_str(), W_OK) != 0 && errno != ENOENT) fail(errno);
-  temporary_ = target_.parent_path() / fmt::format(".heapling-{}-{}.part", getpid(), serial++);
-  file_.open(temporary_, std::ios::binary);
+  temporary_.emplace(fs::absolute(target_).parent_path());
+} catch (const std::system_error& error) {
+  fail(error.code().value());
 }
 
 void OutputFile::commit() {
-  errno = 0;
-  stream_->flush();
-  if (file_.is_open()) file_.close();
-  if (!*stream_) fail(errno != 0 ? errno : EIO);
-  if (temporary_.empty()) return;
+  relay_.sync();
+  if (file_.is_open()) relay_.check(file_.close() != nullptr);
+  if (relay_.error != 0 || !stream_) fail(relay_.error != 0 ? relay_.error : EIO);
+  if (!temporary_) return;
   std::error_code error;
-  fs::rename(temporary_, target_, error);
+  fs::rename(temporary_->path(), target_, error);
   if (error) fail(error.value());
-  temporary_.clear();
+  temporary_.reset();
 }
 
 void OutputFile::fail(int error) const {
-  throw OutputError{
-      fmt::format("cannot write '{}': {}", path_.string(), std::generic_category().message(error))};
+  throw OutputError{fmt::format("cannot write '{}': {}", path_.string(), write_failure(error))};
+}
+
+OutputFile::Relay::int_type OutputFile::Relay::overflow(int_type letter) {
+  const char text = traits_type::to_char_type(letter);
+  return xsputn(&text, 1) == 1 ? letter : traits_type::eof();
+}
+
+std::streamsize OutputFile::Relay::xsputn(const char* text, std::streamsize size) {
+  return check(to->sputn(text, size) == size) ? size : 0;
+}
+
+int OutputFile::Relay::sync() { return check(to->pubsync() == 0) ? 0 : -1; }
+
+bool OutputFile::Relay::check(bool succeeded) {
+  if (!succeeded && error == 0) error = errno != 0 ? errno : EIO;
+  return succeeded;
 }
 
 }  // namespace heapling

@@ -9,8 +9,11 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
+
+#include "heapling/report/files/temporary_file.h"
 
 namespace heapling {
 
@@ -19,6 +22,9 @@ class OutputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// An errno value in words, with the limit behind it if there is one.
+std::string write_failure(int error);
 
 // "-", /dev/stdout or /dev/stderr.
 bool is_standard_stream(const std::filesystem::path& path);
@@ -31,21 +37,32 @@ class OutputFile {
   explicit OutputFile(std::filesystem::path path);  // throws OutputError
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   // A failed write throws nothing here: commit() reports it.
-  std::ostream& stream() { return *stream_; }
+  std::ostream& stream() { return stream_; }
   void commit();  // throws OutputError
 
  private:
+  // Passes text on, and remembers why the first write failed. A stream remembers only that it did.
+  struct Relay final : std::streambuf {
+    int_type overflow(int_type letter) override;
+    std::streamsize xsputn(const char* text, std::streamsize size) override;
+    int sync() override;
+    bool check(bool succeeded);
+
+    std::streambuf* to = nullptr;
+    int error = 0;
+  };
+
   void open_temporary();
   [[noreturn]] void fail(int error) const;
 
-  std::filesystem::path path_;       // as the user gave it
-  std::filesystem::path target_;     // with links followed
-  std::filesystem::path temporary_;  // empty if written directly, and once committed
-  std::ofstream file_;
-  std::ostream* stream_ = &file_;
+  std::filesystem::path path_;              // as the user gave it
+  std::filesystem::path target_;            // with links followed
+  std::optional<TemporaryFile> temporary_;  // none if written directly, and once committed
+  std::filebuf file_;
+  Relay relay_;
+  std::ostream stream_{&relay_};
 };
 
 }  // namespace heapling

@@ -27,8 +27,10 @@ void put_notes(Json& json, const RunNotes& notes) {
     for (const auto& [name, value] : notes.cell->varied) {
       varied.push_back({{"name", name}, {"value", value}});
     }
-    json["cell"] = {
-        {"varied", varied}, {"repeat", notes.cell->repeat}, {"command", notes.cell->command}};
+    json["cell"] = {{"varied", varied},
+                    {"repeat", notes.cell->repeat},
+                    {"command", notes.cell->command},
+                    {"id", notes.cell->id}};
   }
   Json& figures = json["figures"] = Json::array();
   for (const auto& [name, label, unit, value, asked] : notes.figures) {
@@ -55,7 +57,8 @@ RunNotes notes_in(const Json& json) {
   RunNotes notes;
   if (json.contains("cell")) {
     const Json& cell = json.at("cell");
-    notes.cell = {.repeat = cell.at("repeat"), .command = cell.at("command")};
+    notes.cell = {
+        .repeat = cell.at("repeat"), .command = cell.at("command"), .id = cell.value("id", "")};
     for (const Json& setting : cell.at("varied")) {
       notes.cell->varied.push_back({setting.at("name"), setting.at("value")});
     }
@@ -81,6 +84,7 @@ void take_summary(ResultFile& file, const Json& summary) {
   file.workload = summary.at("workload");
   file.command = summary.at("command");
   file.ending = summary.at("ending");
+  file.refused_by_system = summary.value("refused_by_system", false);
   file.summary = text_of(summary);
 }
 

@@ -24,6 +24,7 @@ struct ResultFile {
   std::string command{};
   std::string ending{};  // as in --json: "done", "out-of-memory"
   std::string failure{};
+  bool refused_by_system = false;
   RunNotes notes{};       // its figures begin with standard_figures()
   std::string summary{};  // JSON: what --json prints
   std::string detail{};   // JSON: the timeline and the profile; may be empty

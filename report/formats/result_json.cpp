@@ -134,6 +134,7 @@ std::string result_json(const RunResult& result) {
   json["format_version"] = kResultFormatVersion;
   json["ending"] = kEndings.at(static_cast<std::size_t>(result.ending));
   json["total_requests"] = result.latency.count();
+  json["refused_by_system"] = result.refused_by_system;
   json["command"] = result.command;
   json["fibers"] = result.fibers;
   json["size"] = result.size;

@@ -1,7 +1,6 @@
 #include "heapling/support/platform/host.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,12 +8,16 @@
 #include <string>
 #include <thread>
 
+#include "heapling/support/platform/limits.h"
 #include "heapling/support/text.h"
 
 namespace heapling {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A thread maps a stack of 8 MiB, and mimalloc gives it a segment of 32.
+constexpr Bytes kAddressesPerThread = 40_MiB;
 
 // The nth word of a file. A missing file, "max" and -1 all mean no limit.
 std::optional<std::uint64_t> read_limit(const fs::path& file, int nth = 1) {
@@ -47,9 +50,8 @@ Host this_machine() {
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     host.cpus = static_cast<unsigned>(CPU_COUNT(&allowed));
   }
-  if (rlimit addresses{}; getrlimit(RLIMIT_AS, &addresses) == 0) {
-    host.memory = std::min(host.memory, Bytes{addresses.rlim_cur});
-  }
+  host.addresses = address_limit();
+  host.memory = std::min(host.memory, host.addresses.value_or(host.memory));
   return host;
 }
 
@@ -81,8 +83,22 @@ Host host_for(const Settings& settings) {
   return settings.schedule ? Host{.cpus = 4, .memory = kMaxHeapSize * 2} : this_host();
 }
 
+unsigned default_workers(const Host& host) {
+  std::uint64_t workers = host.cpus / 2;
+  if (host.addresses)
+    workers = std::min(workers, (*host.addresses / 8).count / kAddressesPerThread.count);
+  return std::max(1U, static_cast<unsigned>(workers));
+}
+
 Bytes default_heap_size(const Host& host, unsigned threads) {
-  return std::clamp(std::min(256_MiB * threads, host.memory / 2), kMinHeapSize, kMaxHeapSize);
+  Bytes size = std::min(256_MiB * threads, host.memory / 2);
+  if (host.addresses) {
+    // The regulator, the main thread and the program's own code count as three more.
+    const Bytes left =
+        *host.addresses - kAddressesPerThread * (threads + default_workers(host) + 3);
+    size = std::min(size, std::max(left, *host.addresses / 8));
+  }
+  return std::clamp(size, kMinHeapSize, kMaxHeapSize);
 }
 
 }  // namespace heapling

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "heapling/support/settings/settings.h"
 #include "heapling/support/units.h"
@@ -15,6 +16,7 @@ namespace heapling {
 struct Host {
   unsigned cpus = 1;
   Bytes memory{};
+  std::optional<Bytes> addresses{};  // the limit on what it may map, if there is one
 };
 
 // What is left of `machine` under the control groups, version 1 or 2, described below `root`.
@@ -27,9 +29,9 @@ const Host& this_host();
 Host host_for(const Settings& settings);
 
 // Workers that may run however busy the mutators are.
-constexpr unsigned default_workers(const Host& host) { return host.cpus < 2 ? 1 : host.cpus / 2; }
+unsigned default_workers(const Host& host);
 
-// 256 MiB a thread, within half of the host's memory.
+// 256 MiB a thread, within half of the host's memory and the addresses that threads leave.
 Bytes default_heap_size(const Host& host, unsigned threads = 1);
 
 }  // namespace heapling

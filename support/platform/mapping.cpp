@@ -6,14 +6,17 @@
 #include <string>
 #include <system_error>
 
+#include "heapling/support/platform/limits.h"
+
 namespace heapling::core {
 
 Mapping::Mapping(std::size_t bytes) {
   void* begin = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (begin == MAP_FAILED) {
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot map " + std::to_string(bytes) + " bytes");
+    const std::error_code cause{errno, std::generic_category()};
+    throw std::system_error(
+        cause, "cannot map " + std::to_string(bytes) + " bytes (" + advice_on_memory() + ")");
   }
   bytes_ = {static_cast<std::byte*>(begin), bytes};
 }

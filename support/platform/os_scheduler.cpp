@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "heapling/support/errors.h"
+#include "heapling/support/platform/limits.h"
 #include "heapling/support/platform/processor.h"
 #include "heapling/support/platform/scheduler.h"
 
@@ -25,7 +26,7 @@ unsigned fork_depth() {
 
 class OsScheduler final : public Scheduler {
  public:
-  OsScheduler() : Scheduler(false) {}
+  OsScheduler() : Scheduler(false) { limit_malloc_arenas(); }
 
   std::unique_ptr<Task> start(const std::string& name, std::function<void()> body) override try {
     constexpr std::size_t kLongestKernelName = 15;
@@ -36,9 +37,8 @@ class OsScheduler final : public Scheduler {
     }};
     return task;
   } catch (const std::system_error& refusal) {
-    throw std::system_error(
-        refusal.code(),
-        "cannot start thread " + name + " (use fewer, or raise `ulimit -u` or `ulimit -v`)");
+    throw std::system_error(refusal.code(),
+                            "cannot start thread " + name + " (" + advice_on_threads() + ")");
   }
 
   Seconds now() override { return Clock::now() - origin_; }
