@@ -52,7 +52,8 @@ bool RegulatorThread::sleep_until(Seconds time) {
 // one look, so that the next is not late.
 void RegulatorThread::uncommit(Seconds idle_since) {
   Bytes size;
-  while (size < 256_MiB) {
+  const Bytes spare = gc_.regions.usage().committed - gc_.settings.initial_size;
+  while (size < std::min(spare, 256_MiB)) {
     const Bytes more = gc_.regions.uncommit_one(idle_since);
     if (more == Bytes{}) break;
     size += more;

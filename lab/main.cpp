@@ -3,10 +3,14 @@
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <iostream>
 #include <stdexcept>
 
 #include "heapling/lab/cli/command.h"
+#include "heapling/lab/cli/hotspot_flags.h"
 #include "heapling/lab/spec.h"
 #include "heapling/report/files/output_file.h"
 
@@ -54,7 +58,9 @@ ExitStatus dispatch(int argc, const char* const* argv, const Catalog& catalog) {
     for (const Option& option : command.options) declare(subcommand, option);
   }
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> words = with_flags_marked({argv + 1, argv + argc});
+    std::ranges::reverse(words);  // CLI11 takes them from the back
+    app.parse(words);
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitStatus::kDone;
@@ -73,14 +79,36 @@ ExitStatus dispatch(int argc, const char* const* argv, const Catalog& catalog) {
 }
 
 int report(const std::exception& error, ExitStatus status) {
-  complain(error.what());
+  complain(message_of(error));
   return static_cast<int>(status);
+}
+
+// A collector's thread has no caller to throw to. If the system refuses it memory the heap cannot
+// go on, but the user is still owed the cause and the status.
+void exit_on_uncaught_shortage() {
+  // Made now, since there may be no memory for it then.
+  static const std::string kMessage = message_of(std::bad_alloc{});
+  static const std::terminate_handler kOtherwise = std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const std::exception& error) {
+      if (is_shortage(error)) {
+        std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, kMessage.c_str());
+        std::_Exit(static_cast<int>(ExitStatus::kOutOfMemory));
+      }
+    } catch (...) {
+      kOtherwise();
+    }
+    kOtherwise();
+  });
 }
 
 }  // namespace
 
 int main(int argc, const char* const* argv, const Catalog& catalog) {
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past `ulimit -f` fails like any other
   try {
+    exit_on_uncaught_shortage();
     Catalog whole = catalog;
     whole.file_kinds.push_back({".toml", "a spec: threads, phases and sites", spec_program});
     return static_cast<int>(dispatch(argc, argv, whole));

@@ -75,6 +75,7 @@ struct Spec {
   std::string summary{};
   std::uint64_t seed = 1;
   Settings settings{};
+  std::vector<std::string> chosen_settings{};  // the names in its [heap] table
   std::vector<SiteSpec> sites{};
   std::vector<GroupSpec> groups{};
 };

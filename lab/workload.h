@@ -123,6 +123,7 @@ struct Program {
   // If it is described by keys: the same program with other values for some. Throws
   // std::invalid_argument.
   std::function<Program(const std::vector<VariedSetting>&)> with_changes{};
+  std::vector<std::string> chosen_settings{};  // those of `settings` that its description names
 };
 
 // A script does not compile.

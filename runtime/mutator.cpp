@@ -100,7 +100,7 @@ void Mutator::poll_slowly() {
 
 void Mutator::collect(CycleKind kind) {
   state_.begin_stretch();
-  state_.collector.collect(state_, kind);
+  if (state_.collector.settings.explicit_gc) state_.collector.collect(state_, kind);
 }
 
 Blocking::Blocking(Mutator& m) : state_(m.state()), outermost_(!state_.in_blocking_scope) {

@@ -4,10 +4,13 @@
 - In a table headed "File", each name in backquotes occurs in a file that its row links to.
 - A block of code after <!-- from PATH --> is in that file, word for word. In a lesson, all are.
 - The table of HotSpot's flags agrees with `heapling list settings`.
+- The table of JSON keys agrees with `heapling run --json`.
+- The tables headed "Rule" name every rule that can start a cycle, and no other.
 
 Usage: check_references.py PROGRAM
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -62,6 +65,33 @@ def wrong_flags(page: Path, program: str) -> Iterator[str]:
         yield f"{setting} and {flag} are {'missing' if (setting, flag) in real else 'no pair'}"
 
 
+def first_column(page: Path, heading: str) -> list[str]:
+    """The first cell of each row, in the tables whose first column has this heading."""
+    tables = re.findall(rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", page.read_text(), re.MULTILINE)
+    return [row.split("|")[1].strip() for row in "".join(tables).splitlines()]
+
+
+def differences(what: str, real: set[str], told: set[str]) -> Iterator[str]:
+    for name in sorted(real ^ told):
+        yield f"the {what} {name} {'is missing' if name in real else 'does not exist'}"
+
+
+def wrong_keys(page: Path, program: str) -> Iterator[str]:
+    # A spec that samples has every key.
+    options = "run mixed-sizes --duration 1ms --sample-interval 4k --json".split()
+    result = json.loads(subprocess.check_output([program, *options]))
+    groups = {"latency_us", "gc", "tlab", "sampler"}
+    real = (set(result) - groups) | {f"{group}.{key}" for group in groups for key in result[group]}
+    told = set(re.findall(r"`([\w.]+)`", " ".join(first_column(page, "Key"))))
+    return differences("key", real, told)
+
+
+def wrong_rules(page: Path) -> Iterator[str]:
+    source = (ROOT / "support/events/decision.cpp").read_text()
+    real = set(re.findall(r'"([a-z-]+)"', source.partition("kNames{")[2].partition("}")[0]))
+    return differences("rule", real, set(first_column(page, "Rule")))
+
+
 def main(program: str) -> int:
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     faults = []
@@ -70,6 +100,10 @@ def main(program: str) -> int:
         found = [*broken_links(page, prose), *missing_names(page, prose), *misquotations(page)]
         if page.name == "hotspot.md":
             found += wrong_flags(page, program)
+        elif page.name == "commands.md":
+            found += wrong_keys(page, program)
+        elif page.name == "heuristics.md":
+            found += wrong_rules(page)
         faults += [f"{page.relative_to(ROOT)}: {fault}" for fault in found]
     print(*faults, f"{len(pages)} pages, {len(faults)} faults", sep="\n")
     return 1 if faults else 0

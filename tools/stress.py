@@ -66,7 +66,7 @@ def collector_options(draw: random.Random, degenerate: float) -> list[str]:
         f"tlab-size={draw.choice(['none', '2k'])}": 0.2,
         f"sample-interval={draw.choice(['1k', '16k'])}": 0.01,
         "immediate-threshold=100": 0.5,
-        f"min-tenuring-age={draw.choice([2, 4])}": 0.3,
+        f"min-tenuring-age={draw.choice([2, 4])}": 0.3 if mode == "generational" else 0,
         f"nursery={draw.choice(['32k', '64k'])}": 0.4 if mode == "generational" else 0,
         f"fail-copy-at={draw.randint(1, 200)}": 0.2,
         f"fail-copy-every={draw.choice([1, 2, 7, 50])}": 0.15,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "heapling/lab/cli/conflicts.h"
+#include "heapling/lab/cli/hotspot_flags.h"
 #include "heapling/sampler/poisson.h"
 #include "heapling/support/settings/setting_table.h"
 
@@ -43,10 +45,24 @@ std::string range_of(const Setting& setting, const Catalog& catalog) {
   return range;
 }
 
+void add_option(std::vector<std::string>& words, const Setting& setting, std::string_view text) {
+  const auto* shorthand = std::ranges::find(kShorthands, setting.name, &Shorthand::name);
+  // A flag can only turn its setting on.
+  if (shorthand == kShorthands.end() || (*shorthand->value == '\0' && text != "true")) {
+    words.insert(words.end(), {"--set", fmt::format("{}={}", setting.name, text)});
+    return;
+  }
+  words.push_back(fmt::format("--{}", setting.name));
+  if (*shorthand->value != '\0') words.emplace_back(text);
+}
+
 }  // namespace
 
-void HeapChoice::set(std::string_view name, std::string_view text, const Catalog& catalog) {
+void HeapChoice::set(std::string_view name, std::string_view text, const Catalog& catalog,
+                     Origin origin) {
   const Setting& setting = find_setting(name);
+  origins[std::string{setting.name}] = origin;
+  if (origin == Origin::kOption) add_option(typed, setting, text);
   if (setting.name == "heuristics") {
     const auto own = std::ranges::find(catalog.policies, text, &NamedPolicy::name);
     policy = own == catalog.policies.end() ? nullptr : &*own;
@@ -55,6 +71,26 @@ void HeapChoice::set(std::string_view name, std::string_view text, const Catalog
   }
   if (!setting.parse(settings, text)) refuse(setting.name, text, range_of(setting, catalog));
   if (setting.name == "sample-interval") sampling_declined = !settings.sample_interval;
+}
+
+void HeapChoice::settle(const Catalog& catalog) {
+  if (origin_of("tenuring-age") == Origin::kOption &&
+      origin_of("adaptive-tenuring") <= Origin::kSpec) {
+    settings.tuning.adaptive_tenuring = false;
+  }
+  apply_deferred_flags(*this, catalog);
+  refuse_contradictions(*this);
+}
+
+Origin HeapChoice::origin_of(std::string_view name) const {
+  const auto found = origins.find(name);
+  return found == origins.end() ? Origin::kDefault : found->second;
+}
+
+Settings HeapChoice::wanted() const {
+  Settings chosen = settings;
+  if (is_idle("nursery", *this)) chosen.nursery_size = {};  // which resolve() would refuse
+  return chosen;
 }
 
 void HeapChoice::sample_for(std::string_view option) {
@@ -74,16 +110,9 @@ std::vector<std::string> HeapChoice::arguments(Settings so_far) const {
   std::vector<std::string> words;
   for (const Setting& setting : setting_table()) {
     const std::string text = setting.print(settings);
-    if (text == setting.print(so_far)) continue;
+    if (text == setting.print(so_far) || is_idle(setting.name, *this)) continue;
     setting.set(so_far, text);
-    const auto* shorthand = std::ranges::find(kShorthands, setting.name, &Shorthand::name);
-    // A flag can only turn its setting on.
-    if (shorthand == kShorthands.end() || (*shorthand->value == '\0' && text != "true")) {
-      words.insert(words.end(), {"--set", fmt::format("{}={}", setting.name, text)});
-      continue;
-    }
-    words.push_back(fmt::format("--{}", setting.name));
-    if (*shorthand->value != '\0') words.push_back(text);
+    add_option(words, setting, text);
   }
   if (policy != nullptr) words.insert(words.end(), {"--heuristics", policy->name});
   return words;
@@ -103,14 +132,10 @@ Options heap_options(HeapChoice& choice, const Catalog& catalog) {
                        const auto [name, value] = split_assignment("--set", text);
                        choice.set(name, value, catalog);
                      }});
-  options.push_back({"Any setting", "-X", "FLAG",
-                     "HotSpot's spelling: -Xmx256m, -XX:TLABSize=2k, -XX:-ResizeTLAB",
-                     [&](const std::string& text) {
-                       if (text.starts_with("X:ShenandoahGCHeuristics=")) {
-                         return choice.set("heuristics", text.substr(text.find('=') + 1), catalog);
-                       }
-                       set_hotspot_flag(choice.settings, "-X" + text);
-                     }});
+  options.push_back(
+      {"Any setting", "-X", "FLAG",
+       "a flag of the java command: -Xmx256m, -XX:-ResizeTLAB, -Xlog:gc, -verbose:gc",
+       [&](const std::string& text) { take_hotspot_flag(choice, flag_in(text), catalog); }});
   return options;
 }
 

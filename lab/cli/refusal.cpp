@@ -27,18 +27,22 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+std::size_t distance(std::string_view typed, std::string_view name) {
+  return edit_distance(lower_case(typed.substr(0, 256)), lower_case(name));
+}
+
 }  // namespace
+
+std::string_view nearest(std::string_view typed, const std::vector<std::string_view>& names) {
+  return std::ranges::min(names, {}, [&](std::string_view name) { return distance(typed, name); });
+}
 
 std::string suggestion(std::string_view typed, const std::vector<std::string_view>& names) {
   constexpr std::size_t kMostListed = 16;
-  const std::string word = lower_case(typed.substr(0, 256));
-  const auto distance = [&](std::string_view name) {
-    return edit_distance(word, lower_case(name));
-  };
-  const std::string_view nearest = std::ranges::min(names, {}, distance);
-  if (2 * distance(nearest) <= nearest.size()) return fmt::format("did you mean '{}'?", nearest);
-  if (names.size() > kMostListed) return fmt::format("the nearest is '{}'", nearest);
-  return fmt::format("the nearest is '{}', of {}", nearest, fmt::join(names, ", "));
+  const std::string_view name = nearest(typed, names);
+  if (2 * distance(typed, name) <= name.size()) return fmt::format("did you mean '{}'?", name);
+  if (names.size() > kMostListed) return fmt::format("the nearest is '{}'", name);
+  return fmt::format("the nearest is '{}', of {}", name, fmt::join(names, ", "));
 }
 
 void refuse(std::string_view option, std::string_view text, std::string_view range) {

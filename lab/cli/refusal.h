@@ -21,6 +21,8 @@ Seconds time_within(std::string_view option, std::string_view text, Seconds leas
 // At the last "=", since a site's name may hold one.
 VariedSetting split_assignment(std::string_view option, std::string_view text);
 
+// The one of `names` that the fewest edits turn `typed` into.
+std::string_view nearest(std::string_view typed, const std::vector<std::string_view>& names);
 // "did you mean 'size'?" if one of `names` is near, and otherwise what they are.
 std::string suggestion(std::string_view typed, const std::vector<std::string_view>& names);
 

@@ -62,7 +62,8 @@ void Experiment::set(std::string_view name, std::string_view text, const Catalog
   changes.push_back({std::string{name}, std::string{text}});
 }
 
-void Experiment::apply_changes() {
+void Experiment::settle(const Catalog& catalog) {
+  heap.settle(catalog);
   if (changes.empty()) return;
   program = program.with_changes(changes);
   if (!threads_chosen) threads = program.threads;
@@ -101,13 +102,15 @@ Settings Experiment::resolved_settings() const {
   }
   HeapChoice choice = heap;
   if (choice.settings.exact) choice.sample_for("--exact");
-  Settings settings = choice.settings;
-  if (settings.max_size == Bytes{})
-    settings.max_size = default_heap_size(host_for(settings), threads);
+  Settings settings = choice.wanted();
+  if (settings.max_size == Bytes{}) {
+    settings.max_size =
+        std::max(default_heap_size(host_for(settings), threads), settings.initial_size);
+  }
   return resolve(settings);
 }
 
-std::vector<std::string> Experiment::arguments() const {
+std::vector<std::string> Experiment::work_arguments() const {
   std::vector<std::string> words{"run", program.name};
   const auto add = [&words](bool given, const char* option, const auto& value) {
     if (given) words.insert(words.end(), {option, fmt::to_string(value)});
@@ -121,6 +124,11 @@ std::vector<std::string> Experiment::arguments() const {
   add(size.has_value(), "--size", size.value_or(0));
   add(rate != 0, "--rate", rate);
   add(seed != program.seed, "--seed", seed);
+  return words;
+}
+
+std::vector<std::string> Experiment::arguments() const {
+  std::vector<std::string> words = work_arguments();
   std::ranges::copy(heap.arguments(program.settings), std::back_inserter(words));
   return words;
 }
@@ -135,6 +143,9 @@ Options experiment_options(Experiment& experiment, const Catalog& catalog) {
          experiment.threads = experiment.program.threads;
          experiment.seed = experiment.program.seed;
          experiment.heap.settings = experiment.program.settings;
+         for (const std::string& setting : experiment.program.chosen_settings) {
+           experiment.heap.origins[setting] = Origin::kSpec;
+         }
        }},
       {"Work", "--threads", "N", "mutator threads, each with a share of its own (1)",
        [&](const std::string& text) {

@@ -37,14 +37,15 @@ struct Experiment {
   // A setting of the heap, or one of the program's keys.
   void set(std::string_view name, std::string_view text, const Catalog& catalog);
   // Once all are known, since one may make sense only with another. Throws std::invalid_argument.
-  void apply_changes();
+  void settle(const Catalog& catalog);
 
   Work work() const;
   std::uint64_t timed_requests() const;  // without bound if only a duration was given
   std::uint64_t warm_up_requests() const;
   // Throws std::invalid_argument unless the whole experiment makes sense.
   Settings resolved_settings() const;
-  // From "run" on.
+  // From "run" on. The first leaves out the heap's options.
+  std::vector<std::string> work_arguments() const;
   std::vector<std::string> arguments() const;
   std::string command_line() const;
 };

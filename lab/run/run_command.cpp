@@ -6,12 +6,15 @@
 #include <cstdio>
 #include <iostream>
 #include <map>
+#include <set>
 #include <stdexcept>
-#include <system_error>
 
 #include "heapling/lab/cli/command.h"
+#include "heapling/lab/cli/conflicts.h"
+#include "heapling/lab/cli/hotspot_flags.h"
 #include "heapling/lab/cli/interrupt.h"
 #include "heapling/lab/cli/progress.h"
+#include "heapling/lab/run/hotspot_outputs.h"
 #include "heapling/lab/run/run.h"
 #include "heapling/lab/run/search.h"
 #include "heapling/report/files/output_file.h"
@@ -30,7 +33,40 @@ struct RunRequest {
   bool quiet = false;
   std::vector<std::string> follow;
   std::map<std::string, std::pair<OutputKind, fs::path>> files;  // by option
+  std::set<std::string> hotspot_logs;  // HotSpot can write several at once
 };
+
+// Returns false for a flag that asks for no output.
+bool take_output_flag(RunRequest& request, const std::string& flag) {
+  if (flag == "-Xlog:disable") {
+    request.hotspot_logs.clear();
+  } else if (const std::optional<std::string> log = gc_log_of(flag)) {
+    request.hotspot_logs.insert(*log);
+  } else if (const std::optional<FlightRecording> recording = flight_recording_of(flag)) {
+    request.files["--jfr"] = {jfr_output(), recording->file};
+    if (recording->throttle) {
+      const Options options = recording_options(request.experiment);
+      std::ranges::find(options, "--throttle", &Option::name)->take(*recording->throttle);
+    }
+    for (const std::string& parameter : recording->ignored) {
+      request.experiment.heap.ignored_flags.push_back(
+          fmt::format("the recording's {} (it covers the whole run: see --duration and --throttle)",
+                      parameter));
+    }
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void add_hotspot_logs(RunRequest& request) {
+  for (const std::string& log : request.hotspot_logs) {
+    const std::string path = log == "-" && request.json ? "/dev/stderr" : log;
+    const auto own = request.files.find("--gc-log");
+    if (own != request.files.end() && own->second.second == path) continue;
+    request.files["-Xlog:gc:" + path] = {gc_log_output(), path};
+  }
+}
 
 void check_files(const RunRequest& request) {
   std::map<std::string, fs::path> paths;
@@ -39,8 +75,9 @@ void check_files(const RunRequest& request) {
   check_distinct(paths);
 }
 
-ExitStatus status_of(Ending ending) {
-  switch (ending) {
+ExitStatus status_of(const RunResult& result) {
+  if (result.refused_by_system) return ExitStatus::kOutOfMemory;
+  switch (result.ending) {
     case Ending::kDone:
       return ExitStatus::kDone;
     case Ending::kInterrupted:
@@ -62,8 +99,10 @@ bool try_to_write(const std::function<void()>& write) {
     return true;
   } catch (const OutputError& error) {
     complain(error.what());
-    return false;
+  } catch (const std::bad_alloc& error) {
+    complain("an output is not written: " + message_of(error));
   }
+  return false;
 }
 
 // Buffered, and whole even when several threads print at once.
@@ -72,7 +111,7 @@ void print_for_script(std::FILE* stream, std::string_view text, bool flush) {
       (!flush || std::fflush(stream) == 0)) {
     return;
   }
-  throw OutputError{"cannot write the program's output: " + std::generic_category().message(errno)};
+  throw OutputError{"cannot write the program's output: " + write_failure(errno)};
 }
 
 void print_figures(const RunRequest& request, const RunResult& result) {
@@ -101,9 +140,12 @@ void explain_ending(const RunResult& result, bool in_own_words) {
   }
 }
 
-ExitStatus execute(RunRequest& request) {
+ExitStatus execute(RunRequest& request, const Catalog& catalog) {
   Experiment& experiment = request.experiment;
-  experiment.apply_changes();
+  experiment.settle(catalog);
+  refuse_idle_options({&experiment.heap, 1});
+  name_ignored_flags(experiment.heap);
+  add_hotspot_logs(request);
   const bool is_script = experiment.program.is_script;
   bool show_progress =
       ProgressLine::is_possible() && !request.watch && !is_script && !request.quiet;
@@ -141,9 +183,9 @@ ExitStatus execute(RunRequest& request) {
   bool written = try_to_write([&] { print_for_script(stream, "", !printing_failed); });
   for (const auto& output : outputs) written &= try_to_write([&] { output->commit(result); });
   written &= try_to_write([&] { print_figures(request, result); });
-  explain_ending(result, is_script && !printing_failed);
+  explain_ending(result, is_script && !printing_failed && !result.refused_by_system);
   if (printing_failed) return ExitStatus::kUnwritable;
-  return written || !result.failure.empty() ? status_of(result.ending) : ExitStatus::kUnwritable;
+  return written || !result.failure.empty() ? status_of(result) : ExitStatus::kUnwritable;
 }
 
 }  // namespace
@@ -151,6 +193,10 @@ ExitStatus execute(RunRequest& request) {
 Command run_command(const Catalog& catalog) {
   auto request = std::make_shared<RunRequest>();
   Options options = experiment_options(request->experiment, catalog);
+  Option& flags = *std::ranges::find(options, "-X", &Option::name);
+  flags.take = [request, for_heap = flags.take](const std::string& text) {
+    if (!take_output_flag(*request, flag_in(text))) for_heap(text);
+  };
   std::ranges::move(recording_options(request->experiment), std::back_inserter(options));
   options.push_back({"Outputs", "--json", "", "print the figures as JSON, in place of the summary",
                      [request](const std::string&) { request->json = true; }});
@@ -167,7 +213,7 @@ Command run_command(const Catalog& catalog) {
          [request, kind](const std::string& path) { request->files[kind.option] = {kind, path}; }});
   }
   return {"run", "Run a mutator, and say what the heap did", std::move(options),
-          [request] { return execute(*request); }};
+          [request, &catalog] { return execute(*request, catalog); }};
 }
 
 }  // namespace heapling

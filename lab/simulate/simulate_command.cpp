@@ -10,7 +10,9 @@
 #include <nlohmann/json.hpp>
 
 #include "heapling/lab/cli/command.h"
+#include "heapling/lab/cli/conflicts.h"
 #include "heapling/lab/cli/heap_options.h"
+#include "heapling/lab/cli/hotspot_flags.h"
 #include "heapling/lab/simulate/load_reader.h"
 #include "heapling/lab/simulator.h"
 #include "heapling/report/files/output_file.h"
@@ -74,21 +76,45 @@ Scenario scenario_of(const Request& request, Bytes heap) {
   return scenario;
 }
 
+// The model has one generation, and no threads, TLABs, regions of a chosen size or samples.
+void keep_to_the_model(HeapChoice& heap) {
+  for (const auto& [name, origin] : heap.origins) {
+    const Setting& setting = find_setting(name);
+    const bool is_modelled = setting.is_tuning || name == "heap" || name == "soft-max" ||
+                             name == "heuristics" ||
+                             (name == "mode" && heap.settings.mode == Mode::kSingle);
+    if (is_modelled) continue;
+    const std::string assignment = fmt::format("{}={}", name, setting.print(heap.settings));
+    if (origin == Origin::kOption) {
+      throw std::invalid_argument{
+          fmt::format("{} is no part of simulate's model: leave it out, or use `run`", assignment)};
+    }
+    heap.ignored_flags.push_back(assignment);
+    setting.set(heap.settings, setting.print({}));
+  }
+  heap.settings.mode = Mode::kSingle;
+}
+
 std::vector<Contender> contenders_of(const Request& request, const Catalog& catalog) {
   std::string names = find_setting("heuristics").range;
   for (const NamedPolicy& policy : catalog.policies) names += "," + policy.name;
   if (request.heap.heuristics() != HeapChoice{}.heuristics()) names = request.heap.heuristics();
   names = request.heuristics.value_or(names);
 
+  HeapChoice heap = request.heap;
+  keep_to_the_model(heap);
+  heap.settle(catalog);
+  std::vector<HeapChoice> choices;
   std::vector<Contender> contenders;
   for (const std::string& name :
        boost::tokenizer{names, boost::char_separator{",", "", boost::keep_empty_tokens}}) {
-    HeapChoice choice = request.heap;
+    HeapChoice& choice = choices.emplace_back(heap);
     choice.set("heuristics", trimmed(name), catalog);
-    choice.settings.mode = Mode::kSingle;
-    contenders.push_back({choice.heuristics(), resolve(choice.settings), choice.policy_factory()});
+    contenders.push_back({choice.heuristics(), resolve(choice.wanted()), choice.policy_factory()});
   }
   if (contenders.empty()) refuse("--heuristics", names, "names with commas between them");
+  refuse_idle_options(choices);
+  name_ignored_flags(heap);
   return contenders;
 }
 

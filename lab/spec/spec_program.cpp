@@ -348,6 +348,7 @@ Program program_of(const std::string& name, const std::string& text,
   program.threads = static_cast<unsigned>(roster.size());
   program.seed = spec->seed;
   program.settings = spec->settings;
+  program.chosen_settings = spec->chosen_settings;
   program.thread_name = [spec, roster](unsigned index) {
     const std::size_t group = roster[index % roster.size()];
     unsigned ordinal = 0;

@@ -337,16 +337,16 @@ GroupSpec read_group(const Entry& entry, const Spec& spec) {
   return group;
 }
 
-Settings read_settings(const Entry& entry) {
+void read_settings(const Entry& entry, Spec& spec) {
   Names names;
   for (const Setting& setting : setting_table()) names.push_back(setting.name);
   Section section{entry, names};
-  Settings settings;
   for (const Setting& setting : setting_table()) {
     const auto value = section.find(setting.name);
-    if (value && !setting.parse(settings, value->text())) value->expected(setting.range);
+    if (!value) continue;
+    if (!setting.parse(spec.settings, value->text())) value->expected(setting.range);
+    spec.chosen_settings.emplace_back(setting.name);
   }
-  return settings;
 }
 
 toml::table parse(const std::string& path, const std::string& text) {
@@ -420,7 +420,7 @@ Spec read_document(const std::string& path, const toml::table& document) {
   Spec spec{.path = path};
   if (const auto summary = top.find("summary")) spec.summary = summary->name();
   if (const auto seed = top.find("seed")) spec.seed = seed->count(0, ~std::uint64_t{0});
-  if (const auto heap = top.find("heap")) spec.settings = read_settings(*heap);
+  if (const auto heap = top.find("heap")) read_settings(*heap, spec);
   const auto sites = top.find("site");
   const auto groups = top.find("group");
   if (!sites || !groups) top.entry().fail("a spec needs at least one [[site]] and one [[group]]");

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "heapling/lab/cli/conflicts.h"
 #include "heapling/report/terminal/sweep_table.h"
 #include "heapling/report/terminal/table.h"
 #include "heapling/support/settings/setting_table.h"
@@ -46,7 +47,7 @@ Cell checked_cell(Cell cell, const Catalog& catalog) {
         std::ranges::find(knobs, name, &Option::name)->take(value);
       }
     }
-    cell.experiment.apply_changes();
+    cell.experiment.settle(catalog);
     cell.experiment.resolved_settings();
     RecordingOptions::standard(cell.throttle);
   } catch (const std::invalid_argument& error) {
@@ -81,6 +82,26 @@ std::vector<Axis> with_baseline(std::vector<Axis> axes, const Settings& settings
     axis->values.insert(axis->values.begin(), "off");
   }
   return axes;
+}
+
+// An option need apply to only some of the cells.
+void check_all_apply(const Sweep& sweep, const std::vector<Cell>& cells) {
+  std::vector<HeapChoice> heaps;
+  bool throttles = false;
+  bool samples = false;
+  for (const Cell& cell : cells) {
+    heaps.push_back(cell.experiment.heap);
+    throttles |= cell.throttle != Sweep{}.throttle;
+    samples |= cell.experiment.resolved_settings().sample_interval.has_value();
+  }
+  refuse_idle_options(heaps);
+  if (throttles && sweep.timing_only) {
+    throw std::invalid_argument{
+        "throttle shapes a recording, and --timing-only makes none: leave out one of them"};
+  }
+  if (throttles && !samples) {
+    throw std::invalid_argument{"throttle does nothing with sample-interval=off: give a size"};
+  }
 }
 
 }  // namespace
@@ -125,12 +146,15 @@ std::vector<Cell> Sweep::cells(const Catalog& catalog) const {
     }
     cells.push_back(checked_cell(std::move(cell), catalog));
   }
+  check_all_apply(*this, cells);
   return cells;
 }
 
 std::vector<std::string> Sweep::arguments() const {
-  std::vector<std::string> words = base.arguments();
+  std::vector<std::string> words = base.work_arguments();
   words.front() = "sweep";
+  // As typed, since what they imply may differ from cell to cell.
+  std::ranges::copy(base.heap.typed, std::back_inserter(words));
   for (const auto& [name, values] : axes) {
     words.insert(words.end(), {"--vary", fmt::format("{}={}", name, fmt::join(values, ","))});
   }

@@ -7,6 +7,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "heapling/lab/cli/hotspot_flags.h"
 #include "heapling/lab/cli/interrupt.h"
 #include "heapling/lab/cli/shell.h"
 #include "heapling/lab/sweep/sweep_runner.h"
@@ -34,6 +35,7 @@ struct Run {
   const Cell& cell;
   unsigned repeat;
   fs::path path;
+  bool has_result = false;
   bool died = false;
 };
 
@@ -64,7 +66,13 @@ std::string time_left(Seconds spent, std::size_t done, std::size_t all) {
 void run_missing(std::vector<Run>& runs, const SweepRunner& runner) {
   std::vector<Run*> missing;
   for (Run& run : runs) {
-    if (!fs::exists(run.path)) missing.push_back(&run);
+    run.has_result = runner.has_result(run.cell, run.repeat);
+    if (run.has_result) continue;
+    missing.push_back(&run);
+    if (fs::exists(run.path)) {
+      complain(
+          fmt::format("{} is damaged, or is another run's: doing it again", run.path.string()));
+    }
   }
   std::ranges::stable_sort(missing, {}, &Run::repeat);
   const std::size_t kept = runs.size() - missing.size();
@@ -82,6 +90,7 @@ void run_missing(std::vector<Run>& runs, const SweepRunner& runner) {
     const std::optional<std::string> death = runner.run(run.cell, run.repeat);
     if (death) complain("that run left no result: " + *death);
     run.died = death.has_value();
+    run.has_result = runner.has_result(run.cell, run.repeat);
   }
 }
 
@@ -90,7 +99,7 @@ std::vector<ResultFile> results_of(const std::vector<Run>& runs, const Sweep& sw
   std::vector<ResultFile> results;
   const std::string command = shell_command(sweep.arguments());
   for (const Run& run : runs) {
-    if (!run.died && !fs::exists(run.path)) continue;
+    if (!run.died && !run.has_result) continue;
     ResultFile& result =
         results.emplace_back(run.died ? ResultFile{.ending = "died"} : read_result_file(run.path));
     result.notes.cell = {run.cell.varied, run.repeat, command};
@@ -121,9 +130,25 @@ void make_folder(const fs::path& folder) {
                                 folder.string(), error.message())};
 }
 
-ExitStatus execute(const SweepRequest& request, const Catalog& catalog) {
-  const Sweep& sweep = request.sweep;
+// Only cells that sample measure a recording.
+void sample_for_throttle(Sweep& sweep) {
+  const auto varies = [&](std::string_view name) {
+    return std::ranges::count(sweep.axes, name, &Axis::name) != 0;
+  };
+  if ((sweep.throttle != Sweep{}.throttle || varies("throttle")) && !varies("sample-interval")) {
+    sweep.base.heap.sample_for("--throttle");
+  }
+}
+
+ExitStatus execute(SweepRequest& request, const Catalog& catalog) {
+  if (request.print_commands && (request.csv || request.report || request.cell)) {
+    throw std::invalid_argument{
+        "--print-commands runs nothing: leave out --csv, --report and --cell"};
+  }
+  Sweep& sweep = request.sweep;
+  sample_for_throttle(sweep);
   std::vector<Cell> cells = sweep.cells(catalog);
+  name_ignored_flags(cells.front().experiment.heap);
   const SweepRunner runner{sweep, request.folder};
   if (request.print_commands) {
     print_commands(sweep, cells.size(), runner.folder());

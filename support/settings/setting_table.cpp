@@ -132,6 +132,7 @@ Setting tuning_row(std::string_view name, std::string_view hotspot, const Values
                    std::string_view meaning, T Tuning::* member) {
   Setting setting = row(name, hotspot, values, meaning, &Settings::tuning, member);
   if (std::is_convertible_v<T, std::optional<Seconds>>) setting.hotspot_unit = "ms";
+  setting.is_tuning = true;
   return setting;
 }
 
@@ -171,6 +172,8 @@ std::vector<Setting> make_table() {
           "the most that objects may take; auto is 256M a thread", &S::max_size),
       row("soft-max", "SoftMaxHeapSize", heap_sizes, "the size that the regulator aims to stay in",
           &S::soft_max_size),
+      row("initial-heap", "InitialHeapSize", sizes(0_B, kMaxHeapSize),
+          "memory is given back only while more than this is in use or kept", &S::initial_size),
       row("region-size", "ShenandoahRegionSize", or_auto(sizes(kMinRegionSize, kMaxRegionSize)),
           "the unit of collection, a power of two", &S::region_size),
       row("pretouch", "AlwaysPreTouch", yes_or_no(), "commit the whole heap at the start",
@@ -190,6 +193,7 @@ std::vector<Setting> make_table() {
           "a mutator that outruns the collector helps it before waiting", &S::assists),
       row("assist-slice", "", times(Seconds{1e-6}, Seconds{1}), "the length of one assist",
           &S::assist_slice),
+      row("explicit-gc", "", yes_or_no(), "collect when the program asks for it", &S::explicit_gc),
 
       tlab_size_row(),
       row("use-tlab", "UseTLAB", yes_or_no(), "give each thread an allocation buffer", &S::tlab,
@@ -306,8 +310,8 @@ std::vector<Setting> make_table() {
                  &Tuning::critical_free_percent),
       tuning_row("adaptive-tenuring", "ShenandoahGenerationalAdaptiveTenuring", yes_or_no(),
                  "choose the tenuring threshold by mortality", &Tuning::adaptive_tenuring),
-      tuning_row("tenuring-age", "", ages, "the tenuring threshold, when it is not adaptive",
-                 &Tuning::fixed_tenuring_age),
+      tuning_row("tenuring-age", "InitialTenuringThreshold", ages,
+                 "the tenuring threshold, when it is not adaptive", &Tuning::fixed_tenuring_age),
       tuning_row("min-tenuring-age", "ShenandoahGenerationalMinTenuringAge", ages,
                  "the lowest adaptive threshold", &Tuning::min_tenuring_age),
       tuning_row("max-tenuring-age", "ShenandoahGenerationalMaxTenuringAge", ages, "the highest",
@@ -360,30 +364,38 @@ const Setting& find_setting(std::string_view name) {
       fmt::format("there is no setting '{}': `heapling list settings` shows them all", name)};
 }
 
-void set_hotspot_flag(Settings& settings, std::string_view flag) {
-  if (flag.starts_with("-Xmx")) return find_setting("heap").set(settings, flag.substr(4));
-  if (flag.starts_with("-Xmn")) return find_setting("nursery").set(settings, flag.substr(4));
-  std::string_view name = flag.starts_with("-XX:") ? flag.substr(4) : "";
-  std::string value;
-  if (name.starts_with('+') || name.starts_with('-')) {
-    value = name.starts_with('+') ? "true" : "false";
-    name.remove_prefix(1);
-  } else if (const std::size_t equals = name.find('='); equals != std::string_view::npos) {
-    value = name.substr(equals + 1);
-    name = name.substr(0, equals);
+HotSpotFlag parse_hotspot_flag(std::string_view text) {
+  for (const auto& [prefix, name] :
+       {std::pair{"-Xmx", "MaxHeapSize"}, {"-Xms", "InitialHeapSize"}, {"-Xmn", "NewSize"}}) {
+    if (text.starts_with(prefix)) return {name, std::string{text.substr(4)}};
   }
+  if (!text.starts_with("-XX:")) return {std::string{text}};
+  text.remove_prefix(4);
+  if (text.starts_with('+') || text.starts_with('-')) {
+    return {std::string{text.substr(1)}, text.starts_with('+') ? "true" : "false"};
+  }
+  const std::size_t end = text.find_first_of("=:");
+  if (end == std::string_view::npos) return {std::string{text}};
+  return {std::string{text.substr(0, end)}, std::string{text.substr(end + 1)}};
+}
+
+const Setting* setting_for(const HotSpotFlag& flag) {
   const auto table = setting_table();
-  const auto setting = std::ranges::find(table, name, &Setting::hotspot);
-  if (name.empty() || setting == table.end()) {
+  const auto setting = std::ranges::find(table, flag.name, &Setting::hotspot);
+  return flag.name.empty() || setting == table.end() ? nullptr : &*setting;
+}
+
+void set_hotspot_flag(Settings& settings, std::string_view text) {
+  HotSpotFlag flag = parse_hotspot_flag(text);
+  const Setting* setting = setting_for(flag);
+  if (setting == nullptr) {
     throw std::invalid_argument{fmt::format(
-        "{} has no counterpart here: `heapling list settings` shows the flags that have", flag)};
+        "{} has no counterpart here: `heapling list settings` shows the flags that have", text)};
   }
-  if (setting->name == "mode" && value == "satb") value = "single";
-  if (setting->name == "mode" && value == "passive") {
-    return find_setting("heuristics").set(settings, value);
-  }
-  if (parse_number(value)) value += setting->hotspot_unit;
-  setting->set(settings, value);
+  if (setting->name == "mode" && flag.value == "satb") flag.value = "single";
+  if (setting->name == "mode" && flag.value == "passive") setting = &find_setting("heuristics");
+  if (parse_number(flag.value)) flag.value += setting->hotspot_unit;
+  setting->set(settings, flag.value);
 }
 
 }  // namespace heapling

@@ -22,6 +22,7 @@ struct Setting {
   std::function<bool(Settings&, std::string_view)> parse;  // changes nothing if it fails
   std::function<std::string(const Settings&)> print;       // what parse() takes back
   std::string_view hotspot_unit{};                         // of a bare number in the flag
+  bool is_tuning = false;                                  // a constant of the heuristics
 
   // Throws std::invalid_argument, naming the setting and its range.
   void set(Settings& settings, std::string_view text) const;
@@ -29,8 +30,18 @@ struct Setting {
 
 std::span<const Setting> setting_table();
 
+// -XX:-UseTLAB is {"UseTLAB", "false"}, and -Xmx1g is {"MaxHeapSize", "1g"}. Any other option of
+// the `java` command is all name.
+struct HotSpotFlag {
+  std::string name{};
+  std::string value{};
+};
+
+HotSpotFlag parse_hotspot_flag(std::string_view text);
+const Setting* setting_for(const HotSpotFlag& flag);  // or null
+
 // These throw std::invalid_argument, naming what was not understood.
 const Setting& find_setting(std::string_view name);
-void set_hotspot_flag(Settings& settings, std::string_view flag);  // -Xmx1g, -XX:-UseTLAB
+void set_hotspot_flag(Settings& settings, std::string_view text);  // -Xmx1g, -XX:-UseTLAB
 
 }  // namespace heapling

@@ -39,7 +39,7 @@ void resolve_sizes(Settings& settings) {
   Bytes& heap = settings.max_size;
   Bytes& region = settings.region_size;
   Bytes& soft_max = settings.soft_max_size;
-  if (heap == Bytes{}) heap = default_heap_size(host);
+  if (heap == Bytes{}) heap = std::max(default_heap_size(host), settings.initial_size);
   if (region == Bytes{}) region = default_region_size(heap);
   if (soft_max == Bytes{}) soft_max = heap;
 
@@ -51,12 +51,15 @@ void resolve_sizes(Settings& settings) {
           region * kFewestRegions);
   require(soft_max <= heap, "soft-max cannot be {}: it takes at most the heap's {}", soft_max,
           heap);
+  require(settings.initial_size <= heap,
+          "initial-heap cannot be {}: it takes at most the heap's {}", settings.initial_size, heap);
   require(!settings.pretouch || heap <= host.memory,
           "pretouch cannot commit a heap of {}: this process may use {}", heap,
           1_MiB * (host.memory.count >> 20U));
 
   heap = region * (heap.count / region.count);
   soft_max = std::min(soft_max, heap);
+  settings.initial_size = std::min(settings.initial_size, heap);
 }
 
 void check_nursery(const Settings& settings) {

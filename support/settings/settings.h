@@ -65,6 +65,8 @@ struct Settings {
   bool history = false;  // record every allocation and access, for a biography; needs a schedule
   Tuning tuning{};
   Faults faults{};
+  Bytes initial_size{};     // memory is given back only while more than this is committed
+  bool explicit_gc = true;  // false: Mutator::collect() does nothing
 
   // Every read and write is recorded, so that a failure can be told as a story.
   bool records_history() const { return history || broken_barrier != Barrier::kNone; }
