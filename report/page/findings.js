@@ -124,7 +124,7 @@ function suggestions(summary) {
       "--mode single",
     ],
     [
-      cycles && settings.mode === "single",
+      cycles && settings.mode === "single" && settings.heuristics !== "passive",
       "Add generations, to see what they save.",
       "--mode generational",
     ],
