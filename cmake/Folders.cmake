@@ -39,7 +39,7 @@ function(heapling_folder name)
   # The profiler knows the allocator's own frames by their full names, which Clang's -g1 leaves out.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fdebug-info-for-profiling>)
   # These folders' files all include the same headers, which take longer to compile than they do.
-  if(HEAPLING_UNITY AND name MATCHES "^(heuristics|heap|gc|runtime)$")
+  if(HEAPLING_UNITY AND name MATCHES "^(heuristics|heap|threads|gc|inspect|runtime)$")
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
   # Its headers are <heapling/NAME/...>, so that no name such as heap/ enters a user's include path.

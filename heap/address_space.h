@@ -1,7 +1,7 @@
 // address_space.h: the range of addresses that all heaps carve up, and a state byte per granule.
 //
-// Invariant "state in pauses": the state of memory that holds objects changes only in a pause. So
-// a barrier, which is never a safepoint, can load a reference, look up its state and act on it.
+// The state of memory that holds objects changes only in a pause. So a barrier, which is never a
+// safepoint, can load a reference, look up its state and act on it.
 //
 // The range is the lowest 32 GiB of the process, which programs seldom use. So a reference times
 // eight is an address, which a load instruction works out by itself, and a barrier needs no
@@ -58,7 +58,7 @@ inline std::byte* address_of(Words offset) {
   return reinterpret_cast<std::byte*>(kBase + (offset * kWordSize));  // NOLINT(*-int-to-ptr)
 }
 
-// Only for an address within the range.
+// An offset only for an address within the range.
 inline Words words_to(const void* address) {
   return (reinterpret_cast<std::uintptr_t>(address) - kBase) / kWordSize;
 }
@@ -95,6 +95,8 @@ class Reservation {
   Offset begin() const { return begin_; }
   Words size() const { return size_; }
   std::span<std::byte> bytes() const { return {address_of(begin_), bytes_in(size_).count}; }
+  // Unsigned, so that an address below it is far beyond it.
+  bool contains(const void* address) const { return words_to(address) - begin_ < size_; }
 
  private:
   Offset begin_;

@@ -18,7 +18,7 @@ namespace heapling::core {
 
 class MarkBitmap {
  public:
-  static constexpr Words kBlockWords = 64;  // the stretch of heap that one word of bits covers
+  static constexpr Words kBlockWords = 64;  // the part of the heap that one word of bits covers
 
   explicit MarkBitmap(const Reservation& heap)
       : begin_(heap.begin()), memory_(heap.size() / 8), blocks_(memory_.as<std::uint64_t>()) {}
@@ -28,6 +28,13 @@ class MarkBitmap {
     const std::uint64_t mask = bit(object.offset);
     if (is_marked(object)) return false;
     return (block(object.offset).fetch_or(mask, std::memory_order_relaxed) & mask) == 0;
+  }
+
+  // The same, for when no other thread is marking.
+  bool mark_alone(Object object) {
+    if (is_marked(object)) return false;
+    *block_of(object.offset) |= bit(object.offset);
+    return true;
   }
 
   // Marks several objects of the block that `offset` is in. Returns those that were marked already.

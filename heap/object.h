@@ -1,11 +1,11 @@
 // object.h: the layout of an object: one header word, then its payload.
 //
 //   63                32 31    16 15       4  3   2    1         0
-//   | payload in bytes  |  type  | slot map  | shape | kept | forwarded |
+//   | payload in bytes  |  type  | slot map  | shape | self | forwarded |
 //
 // The slot map repeats, for a small type, where its references are: one bit for each 32 bits of
 // payload. It spares the collector three dependent loads an object.
-// Once the object is copied, the upper half names the copy, and the original is a "husk".
+// Once the object is copied, the upper half names the copy, and the original is a from-space copy.
 //
 // Invariant "parsable": in a pause with TLABs retired, a region is objects from its beginning to
 // its top with no gap, since whatever is left unused becomes a filler.
@@ -30,7 +30,7 @@ enum class Shape : std::uint8_t {
 
 struct Header {
   static constexpr std::uint64_t kForwarded = 1;
-  static constexpr std::uint64_t kKept = 2;  // forwarded to itself
+  static constexpr std::uint64_t kSelfForwarded = 2;
   static constexpr std::uint64_t kMaxPayload = 0xFFFF'FFF8;
   static constexpr TypeId kFiller = 0;
 
@@ -40,9 +40,13 @@ struct Header {
     return {payload << 32U | type << 16U | map << 4U | static_cast<unsigned>(shape) << 2U};
   }
 
+  constexpr Header forwarding_to(Offset copy) const {
+    return {std::uint64_t{copy} << 32U | static_cast<std::uint32_t>(bits) | kForwarded};
+  }
+
   constexpr bool forwarded() const { return (bits & kForwarded) != 0; }
-  constexpr bool kept() const { return (bits & kKept) != 0; }
-  constexpr bool reached() const { return (bits & (kForwarded | kKept)) != 0; }
+  constexpr bool self_forwarded() const { return (bits & kSelfForwarded) != 0; }
+  constexpr bool reached() const { return (bits & (kForwarded | kSelfForwarded)) != 0; }
   constexpr Shape shape() const { return static_cast<Shape>(bits >> 2U & 3U); }
   constexpr TypeId type() const { return static_cast<std::uint32_t>(bits) >> 16U; }
   constexpr unsigned slot_map() const { return static_cast<std::uint16_t>(bits) >> 4U; }
@@ -86,10 +90,8 @@ struct Object {
   // Makes `copy` the one version of this object, unless another thread has chosen one first.
   // Returns the winner. An object that is its own copy stays where it is.
   Object forward_to(Object copy, Header seen, bool& won) const {
-    const std::uint64_t mine = copy == *this
-                                   ? seen.bits | Header::kKept
-                                   : std::uint64_t{copy.offset} << 32U |
-                                         static_cast<std::uint32_t>(seen.bits) | Header::kForwarded;
+    const std::uint64_t mine =
+        copy == *this ? seen.bits | Header::kSelfForwarded : seen.forwarding_to(copy.offset).bits;
     // Pairing "forwardee": winning releases the fields we copied to header(); losing acquires
     // the fields that the winner copied.
     won = header_word().compare_exchange_strong(seen.bits, mine, std::memory_order_acq_rel,
@@ -100,10 +102,10 @@ struct Object {
   // The version that every thread must use, or null if evacuation has not reached this object.
   constexpr Object forwardee(Header header) const {
     if (header.forwarded()) return {static_cast<Offset>(header.payload())};
-    return header.kept() ? *this : Object{};
+    return header.self_forwarded() ? *this : Object{};
   }
 
-  // Works on a husk too, whose size went with its copy.
+  // Works on a from-space copy too, whose size went with the object.
   Words words() const {
     const Header own = header();
     return (own.forwarded() ? forwardee(own).header() : own).words();

@@ -51,4 +51,27 @@ struct Slot {
 using ReferenceSlot = Slot<std::uint32_t>;
 using TaggedSlot = Slot<std::uint64_t>;
 
+// Either kind, for code that is not worth compiling twice.
+struct AnySlot {
+  template <class Bits>
+  AnySlot(Slot<Bits> slot) : address(slot.address), tagged(Slot<Bits>::kTagged) {}
+
+  template <class Visitor>
+  auto visit(Visitor visitor) const {
+    return tagged ? visitor(TaggedSlot{static_cast<std::uint64_t*>(address)})
+                  : visitor(ReferenceSlot{static_cast<std::uint32_t*>(address)});
+  }
+  Object target() const {
+    return visit([](auto slot) { return slot.target(); });
+  }
+  // With no barrier, so only for a pause.
+  void set(Object object) const {
+    visit([&](auto slot) { slot.store(slot.encode(object)); });
+  }
+  State state() const { return state_at(words_to(address)); }
+
+  void* address;
+  bool tagged;
+};
+
 }  // namespace heapling::core

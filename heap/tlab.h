@@ -2,15 +2,17 @@
 //
 //   start <= top <= end <= real_end, unless a pause request has zeroed `end`.
 //
-// Invariant "one test": an allocation compares with `end` and with nothing else. Whoever wants a
-// word with the thread (the sampler, the pacer, a pause) pulls `end` in.
-// Invariant "one position": bytes allocated = those of retired TLABs + this one's + those outside.
+// An allocation compares with `end` and with nothing else. So the sampler, the pacer or a pause can
+// send the thread to the slow path by lowering `end`.
+//
+// A thread's position is all that it has allocated: in retired TLABs, in this one, and outside.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 
-#include "heapling/heap/area.h"
+#include "heapling/heap/object.h"
+#include "heapling/heap/range.h"
 #include "heapling/support/events/statistics.h"
 
 namespace heapling::core {
@@ -40,8 +42,8 @@ class Tlab {
     return {static_cast<Offset>(top_ - words)};
   }
 
-  Stretch used() const { return {.begin = start_, .end = top_}; }
-  Stretch tail() const { return {.begin = top_, .end = real_end_}; }
+  Range used() const { return {.begin = start_, .end = top_}; }
+  Range tail() const { return {.begin = top_, .end = real_end_}; }
   Bytes position() const { return earlier_ + bytes_in(used().size()); }
 
   // Makes the allocation that would end at or beyond `limit` take the slow path.
@@ -53,11 +55,11 @@ class Tlab {
   // The one call that another thread may make. Pairing "attention".
   void interrupt() { end_.store(0, std::memory_order_seq_cst); }
 
-  void refill(Stretch stretch) {
-    start_ = top_ = stretch.begin;
-    real_end_ = stretch.end;
+  void refill(Range range) {
+    start_ = top_ = range.begin;
+    real_end_ = range.end;
     ++statistics.refills;
-    statistics.received += bytes_in(stretch.size());
+    statistics.received += bytes_in(range.size());
   }
 
   // Returns the size of the tail, which is wasted.

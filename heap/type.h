@@ -1,8 +1,8 @@
 // type.h: what the heap knows of a type: its name, and where its references are.
 //
-// Invariant "immortal types": a descriptor is complete before its id is handed out, and is never
-// changed or freed, so the collector reads it without a lock. Types are process-wide because a
-// C++ type has one header for every heap.
+// A descriptor is complete before its id is handed out, and is never changed or freed. So the
+// collector reads it without a lock. Types are process-wide because a C++ type has one header for
+// every heap.
 #pragma once
 
 #include <array>

@@ -3,15 +3,15 @@
 namespace heapling {
 
 void CycleTime::add(const Outcome& outcome, double margin) {
-  using enum Outcome::Kind;
-  if (outcome.kind == kFull) return;
-  abbreviated_streak_ = outcome.kind == kAbbreviated ? abbreviated_streak_ + 1 : 0;
+  if (outcome.kind == CycleKind::kFull) return;
+  const bool abbreviated = outcome.concurrent() && outcome.abbreviated;
+  abbreviated_streak_ = abbreviated ? abbreviated_streak_ + 1 : 0;
   // A cycle cut short may only raise the estimates, unless such cycles have become the rule:
   // then one slow cycle would hold the estimates up for ever.
-  const bool typical = outcome.kind == kConcurrent || abbreviated_streak_ > kPoints;
+  const bool typical = (outcome.concurrent() && !abbreviated) || abbreviated_streak_ > kPoints;
   const double duration = outcome.duration.count();
 
-  if (typical || (outcome.kind == kAbbreviated && duration > average_.mean())) {
+  if (typical || (abbreviated && duration > average_.mean())) {
     average_.add(duration);
   }
   if (typical || outcome.duration > predict(outcome.start, margin)) {

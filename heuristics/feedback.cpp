@@ -3,9 +3,9 @@
 namespace heapling {
 
 void Feedback::add(const Outcome& outcome, Rule cause, bool prompt) {
-  if (outcome.kind == Outcome::Kind::kDegenerated) {
+  if (outcome.kind == CycleKind::kDegenerated) {
     failed(1, prompt);
-  } else if (outcome.kind == Outcome::Kind::kFull) {
+  } else if (outcome.kind == CycleKind::kFull) {
     failed(2, prompt);
   } else {
     succeeded(outcome.after.available, cause);

@@ -69,9 +69,7 @@ void Forecaster::cycle_ended(const Outcome& outcome) {
   cycle_time_.add(outcome, feedback_.margin());
   feedback_.add(outcome, running_.value_or(Rule::kAllocationFailure),
                 outcome.start - last_end_ < at_once);
-  if (outcome.kind == Outcome::Kind::kConcurrent || outcome.kind == Outcome::Kind::kAbbreviated) {
-    ++learned_;
-  }
+  if (outcome.concurrent()) ++learned_;
   running_.reset();
   last_end_ = outcome.after.now;
   fast_.clear();

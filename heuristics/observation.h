@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "heapling/support/events/phase.h"
 #include "heapling/support/units.h"
 
 namespace heapling {
@@ -22,9 +23,10 @@ struct Observation {
 };
 
 struct Outcome {
-  enum class Kind : std::uint8_t { kConcurrent, kAbbreviated, kDegenerated, kFull };
+  bool concurrent() const { return kind < CycleKind::kDegenerated; }
 
-  Kind kind = Kind::kConcurrent;
+  CycleKind kind = CycleKind::kMajor;
+  bool abbreviated = false;
   Seconds start{};     // if degenerated, that of the concurrent cycle which it took over
   Seconds duration{};  // what to allow for the next one like it
   Observation after{};

@@ -5,35 +5,9 @@
 //   }
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "heapling/heuristics/policy.h"
-#include "heapling/lab/workload.h"
+#include "heapling/lab/catalog.h"  // IWYU pragma: export
 
 namespace heapling {
-
-// A policy of the user's own, which --heuristics NAME selects.
-struct NamedPolicy {
-  std::string name{};
-  std::string summary{};
-  PolicyFactory make{};
-};
-
-// A kind of file that describes a mutator, which `run FILE` tells by its extension.
-struct FileKind {
-  std::string extension{};  // ".toml", in lower case
-  std::string summary{};
-  // Takes the path as typed, which becomes the program's name, and all that the file holds.
-  std::function<Program(const std::string& path, const std::string& text)> read{};
-};
-
-struct Catalog {
-  std::vector<Program> mutators{};
-  std::vector<NamedPolicy> policies{};
-  std::vector<FileKind> file_kinds{};
-};
 
 // Returns the exit status.
 int main(int argc, const char* const* argv, const Catalog& catalog);

@@ -1,6 +1,6 @@
 // bulk.cpp: operations on many elements of an array at once.
 //
-// Invariant "bounded steps" (gc/work.h): at most a chunk is done between two polls.
+// Invariant "bounded steps" (gc/concurrent/work.h): at most a chunk is done between two polls.
 #include <algorithm>
 #include <cstring>
 

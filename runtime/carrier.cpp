@@ -2,23 +2,27 @@
 
 #include <utility>
 
-#include "heapling/gc/collector.h"
+#include "heapling/runtime/heap.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling::core {
 
 Carrier::Carrier(Mutator& mutator)
-    : mutator_(mutator), thread_(mutator.state()), monitor_(thread_.collector.scheduler) {
+    : mutator_(mutator),
+      thread_(mutator.state()),
+      scheduler_(mutator.heap().parts().scheduler),
+      mutators_(mutator.heap().parts().mutators),
+      monitor_(scheduler_) {
   own_.roots = thread_.stack;
 }
 
 void Carrier::start(FiberState& fiber, Bytes stack_size) {
-  Collector& gc = thread_.collector;
-  fiber.stack =
-      spare_ && spare_->bytes().size() == stack_size.count
-          ? std::move(spare_)
-          : std::make_unique<GuardedStack>(stack_size.count, gc.settings.faults.mapping_limit);
+  fiber.stack = spare_ && spare_->bytes().size() == stack_size.count
+                    ? std::move(spare_)
+                    : std::make_unique<GuardedStack>(
+                          stack_size.count, mutator_.heap().settings().faults.mapping_limit);
   fiber.context.emplace(fiber.stack->bytes(), [this, &fiber] { live(fiber); });
-  fiber.roots = gc.mutators.new_stack(thread_);
+  fiber.roots = mutators_.new_stack(thread_);
   fiber.roots->memory = fiber.stack->bytes();
   fiber.roots->fiber = true;
   ready_.push_back(&fiber);
@@ -77,7 +81,7 @@ void Carrier::make_ready() {
     any_woken_.store(false, std::memory_order_relaxed);
   }
   if (sleeping_.empty()) return;
-  const auto later = sleeping_.upper_bound(thread_.collector.scheduler.now());
+  const auto later = sleeping_.upper_bound(scheduler_.now());
   for (auto due = sleeping_.begin(); due != later; due = sleeping_.erase(due)) {
     ready_.push_back(due->second);
   }
@@ -100,7 +104,7 @@ void Carrier::switch_to(FiberState& fiber) {
   thread_.begin_stretch();
   if (&fiber == running_) return;
   FiberState& previous = *std::exchange(running_, &fiber);
-  thread_.collector.mutators.switch_stack(thread_, *fiber.roots);
+  Mutators::switch_stack(thread_, *fiber.roots);
   if (previous.ended) {
     ended_ = &previous;
     previous.context->exit_to(*fiber.context);
@@ -112,7 +116,7 @@ void Carrier::switch_to(FiberState& fiber) {
 void Carrier::bury() {
   FiberState* fiber = std::exchange(ended_, nullptr);
   if (fiber == nullptr) return;
-  thread_.collector.mutators.release_stack(*fiber->roots);
+  mutators_.release_stack(*fiber->roots);
   fiber->context.reset();
   spare_ = std::move(fiber->stack);
 }

@@ -56,6 +56,8 @@ class Carrier {
 
   Mutator& mutator_;
   MutatorCore& thread_;
+  Scheduler& scheduler_;
+  Mutators& mutators_;
   FiberState own_;
   FiberState* running_ = &own_;
   FiberState* ended_ = nullptr;  // its stack is freed by the next to run

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "heapling/gc/collector.h"
 #include "heapling/runtime/mutator.h"
 #include "heapling/support/errors.h"
+#include "heapling/threads/collector.h"
 
 namespace heapling::core {
 namespace {
@@ -53,7 +53,7 @@ void check_declared(const void* field) {
 }
 
 void check_access(const void* field) {
-  if (running_mutator().collector.regions.contains(field)) return;
+  if (running_mutator().collector.memory().contains(field)) return;
   fail_check("a Field was used that is not in this thread's heap");
 }
 

@@ -5,25 +5,27 @@
 #include <mutex>
 #include <set>
 
-#include "heapling/runtime/heap_walk.h"
-#include "heapling/runtime/locator.h"
+#include "heapling/inspect/heap_walk.h"
+#include "heapling/inspect/locator.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling::core {
 namespace {
 
-std::set<Collector*>& heaps() {
-  static auto* const kHeaps = new std::set<Collector*>;  // outlives heaps that are static objects
+std::set<HeapParts*>& heaps() {
+  static auto* const kHeaps = new std::set<HeapParts*>;  // outlives heaps that are static objects
   return *kHeaps;
 }
 
 // Asks each heap until one knows.
 void print(const void* address, bool with_path) {
-  for (Collector* gc : heaps()) {
-    const Location location = locate(*gc, address);
+  for (HeapParts* heap : heaps()) {
+    const Location location = locate(heap->view(), address);
     if (location.is(Place::kUnknown)) continue;
     fmt::print(stderr, "{}\n", location.text(true));
     if (with_path && location.object) {
-      fmt::print(stderr, "{}\n", shortest_path(*gc, {offset_of(location.object->address)}).text());
+      fmt::print(stderr, "{}\n",
+                 shortest_path(heap->view(), {offset_of(location.object->address)}).text());
     }
     return;
   }
@@ -32,11 +34,11 @@ void print(const void* address, bool with_path) {
 
 }  // namespace
 
-void set_debuggable(Collector& gc, bool debuggable) {
+void set_debuggable(HeapParts& heap, bool debuggable) {
   static std::mutex mutex;
   const std::scoped_lock guard{mutex};
-  heaps().erase(&gc);
-  if (debuggable) heaps().insert(&gc);
+  heaps().erase(&heap);
+  if (debuggable) heaps().insert(&heap);
 }
 
 }  // namespace heapling::core

@@ -10,9 +10,9 @@ extern "C" void heapling_why_alive(const void* address);
 
 namespace heapling::core {
 
-struct Collector;
+struct HeapParts;
 
 // Which heaps they look in.
-void set_debuggable(Collector& gc, bool debuggable);
+void set_debuggable(HeapParts& heap, bool debuggable);
 
 }  // namespace heapling::core

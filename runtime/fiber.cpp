@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
-#include "heapling/gc/collector.h"
 #include "heapling/runtime/carrier.h"
 #include "heapling/runtime/heap.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling {
 
@@ -37,7 +37,7 @@ void Mutator::sleep(Seconds span) {
 }
 
 void Mutator::spin_until(Seconds time) {
-  core::Scheduler& scheduler = state_.collector.scheduler;
+  core::Scheduler& scheduler = heap().parts().scheduler;
   // Virtual time passes for nothing while a thread sleeps.
   if (scheduler.deterministic()) return sleep(time - scheduler.now());
   while (scheduler.now() < time) yield();
@@ -77,9 +77,7 @@ void Fiber::join() {
 }
 
 Rendezvous::Rendezvous(Heap& heap, std::size_t parties, std::function<void()> on_completion)
-    : parties_(parties),
-      on_completion_(std::move(on_completion)),
-      lock_(heap.collector().scheduler) {}
+    : parties_(parties), on_completion_(std::move(on_completion)), lock_(heap.parts().scheduler) {}
 
 bool Rendezvous::arrive_and_wait(Mutator& m) {
   m.poll();

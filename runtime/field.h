@@ -7,8 +7,8 @@
 
 #include <cstdint>
 
-#include "heapling/gc/barriers.h"
 #include "heapling/runtime/ref.h"
+#include "heapling/threads/barriers.h"
 
 namespace heapling {
 namespace core {

@@ -1,13 +1,13 @@
 #include "heapling/runtime/handles.h"
 
-#include "heapling/gc/collector.h"
 #include "heapling/runtime/heap.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling::core {
 namespace {
 
 HandleTable& table_of(Heap& heap, Strength strength) {
-  Roots& roots = heap.collector().roots;
+  Roots& roots = heap.parts().roots;
   return strength == Strength::kGlobal ? roots.globals : roots.weaks;
 }
 
@@ -31,7 +31,7 @@ Handle::Handle(const Handle& other) : strength_(other.strength_) {
 }
 
 Handle::~Handle() {
-  if (slot_ == nullptr || heap_->collector().scheduler.forked()) return;
+  if (slot_ == nullptr || heap_->parts().scheduler.forked()) return;
   as_mutator_of(*heap_, [&](Mutator& m) {
     set(m, {});
     table_of(*heap_, strength_).release(slot_);

@@ -3,37 +3,36 @@
 #include <tuple>
 #include <utility>
 
-#include "heapling/gc/collector.h"
 #include "heapling/runtime/carrier.h"
 #include "heapling/runtime/debugger.h"
 #include "heapling/runtime/handles.h"
-#include "heapling/runtime/story.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling {
 
-Heap::Heap(const Settings& settings, const PolicyFactory& policy)
-    : collector_(std::make_unique<core::Collector>(settings, policy, core::tell_story)),
-      sampling_(std::make_unique<core::Sampling>(*collector_)) {
-  core::set_debuggable(*collector_, true);
+Heap::Heap(const Settings& settings, const PolicyFactory& policy, const CollectorFactory& collector)
+    : parts_(std::make_unique<core::HeapParts>(settings, policy, collector)),
+      sampling_(std::make_unique<core::Sampling>(*parts_)) {
+  core::set_debuggable(*parts_, true);
 }
 
 Heap::~Heap() {
-  if (collector_->scheduler.forked()) {
+  if (parts_->scheduler.forked()) {
     // Its threads may have been half way through anything, so it is left for the process's end.
     std::ignore = sampling_.release();
-    std::ignore = collector_.release();
+    std::ignore = parts_.release();
     return;
   }
   if (!statistics().threads.empty()) {
     core::abort_with("a Heap was destroyed while a thread was attached to it");
   }
   const core::Waiting waiting;
-  core::set_debuggable(*collector_, false);
+  core::set_debuggable(*parts_, false);
   sampling_.reset();
-  if (collector_->roots.globals.blocks() + collector_->roots.weaks.blocks() != 0) {
+  if (parts_->roots.globals.blocks() + parts_->roots.weaks.blocks() != 0) {
     core::abort_with("a Heap was destroyed before a Global or Weak of its own: declare it first");
   }
-  collector_.reset();
+  parts_.reset();
 }
 
 Thread Heap::spawn(std::string name, std::function<void(Mutator&)> body) {
@@ -48,16 +47,16 @@ Thread Heap::spawn(std::string name, std::function<void(Mutator&)> body) {
       failure = std::current_exception();
     }
   };
-  thread.task_ = collector_->scheduler.start(name, std::move(life));
+  thread.task_ = parts_->scheduler.start(name, std::move(life));
   return thread;
 }
 
-const Settings& Heap::settings() const { return collector_->settings; }
-Seconds Heap::now() const { return collector_->scheduler.now(); }
+const Settings& Heap::settings() const { return parts_->settings; }
+Seconds Heap::now() const { return parts_->scheduler.now(); }
 
 void Heap::sleep(Seconds span) {
   const core::Waiting waiting;
-  core::Monitor nothing{collector_->scheduler};
+  core::Monitor nothing{parts_->scheduler};
   const std::scoped_lock guard{nothing};
   nothing.wait_until([] { return false; }, now() + span);
 }
@@ -65,7 +64,11 @@ void Heap::sleep(Seconds span) {
 Statistics Heap::statistics() {
   Mutator* current = Mutator::current();
   if (current != nullptr && !current->state().blocked) core::Mutators::publish(current->state());
-  return collector_->statistics();
+  Statistics figures = parts_->statistics.figures();
+  parts_->mutators.add_statistics(figures);
+  figures.uptime = now();
+  figures.usage = parts_->collector->usage();
+  return figures;
 }
 
 void Heap::set_sample_interval(std::optional<Bytes> interval) {
@@ -95,13 +98,13 @@ Profile Heap::profile(Liveness liveness) {
 
 HeapGraph Heap::graph() {
   HeapGraph graph;
-  inspect([&] { graph = core::heap_graph(*collector_); });
+  inspect([&] { graph = core::heap_graph(parts_->view()); });
   return graph;
 }
 
 Location Heap::locate(const void* address) {
   Location location;
-  inspect([&] { location = core::locate(*collector_, address); });
+  inspect([&] { location = core::locate(parts_->view(), address); });
   return location;
 }
 
@@ -112,44 +115,46 @@ RetainingPath Heap::why_alive(Ref<Any> object) {
   if (m == nullptr || &m->heap() != this) core::fail_check("why_alive() needs a Ref of this heap");
   const Weak<Any> weak{*m, object};  // a cycle may move the object before the pause comes
   const auto* handle = static_cast<const core::Offset*>(weak.slot());
-  inspect([&] { path = core::shortest_path(*collector_, {*handle}); });
+  inspect([&] { path = core::shortest_path(parts_->view(), {*handle}); });
   return path;
 }
 
 void Heap::add_listener(Listener& listener) {
   const core::Waiting waiting;
-  collector_->events.add(listener);
+  parts_->events.add(listener);
 }
 
 void Heap::remove_listener(Listener& listener) {
   const core::Waiting waiting;
-  collector_->events.remove(listener);
+  parts_->events.remove(listener);
 }
 
 void Heap::flush_events() {
   const core::Waiting waiting;
-  collector_->events.flush();
+  parts_->events.flush();
 }
 
 void Heap::inspect(const std::function<void()>& look) {
   const core::Waiting waiting;
-  collector_->inspect(look);
+  parts_->scheduler.throw_if_forked();
+  parts_->pauses.inspect(look);
 }
 
 Attachment::Attachment(Heap& heap, std::string name)
     : previous_(core::context_local()), mutator_(heap) {
-  heap.collector().throw_if_forked();
-  if (!heap.collector().scheduler.runs_this_thread()) {
+  heap.parts().scheduler.throw_if_forked();
+  if (!heap.parts().scheduler.runs_this_thread()) {
     core::fail_check("under a schedule, start threads with Heap::spawn(): no other can attach");
   }
   core::MutatorCore& state = mutator_.state();
   core::set_context_local(static_cast<core::MutatorState*>(&state));
   try {
-    heap.collector().mutators.attach(state, std::move(name));
+    heap.parts().mutators.attach(state, std::move(name));
   } catch (...) {
     core::set_context_local(previous_);
     throw;
   }
+  heap.parts().allocator.attach(state);
   state.stack->memory = core::running_stack();
   heap.sampling().attach(state);
   state.begin_stretch();
@@ -157,9 +162,10 @@ Attachment::Attachment(Heap& heap, std::string name)
 
 Attachment::~Attachment() {
   if (mutator_.carrier_) mutator_.carrier_->finish_all();
-  if (!mutator_.heap().collector().scheduler.forked()) {
+  if (!mutator_.heap().parts().scheduler.forked()) {
     mutator_.heap().sampling().detach(mutator_.state());
-    mutator_.heap().collector().mutators.detach(mutator_.state());
+    mutator_.heap().parts().allocator.detach(mutator_.state());
+    mutator_.heap().parts().mutators.detach(mutator_.state());
   }
   core::set_context_local(previous_);
 }

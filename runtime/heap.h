@@ -10,9 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "heapling/gc/collectors.h"
 #include "heapling/heuristics/policy.h"
-#include "heapling/runtime/heap_walk.h"
-#include "heapling/runtime/locator.h"
+#include "heapling/inspect/heap_walk.h"
+#include "heapling/inspect/locator.h"
 #include "heapling/runtime/mutator.h"
 #include "heapling/runtime/sampling.h"
 #include "heapling/support/events/events.h"
@@ -22,11 +23,17 @@ namespace heapling {
 
 class Thread;
 
+namespace core {
+struct HeapParts;
+}
+
 class Heap {
  public:
   // Throws std::invalid_argument, naming the setting and its range. A policy of the caller's own
-  // replaces the one that `settings.heuristics` names.
-  explicit Heap(const Settings& settings = {}, const PolicyFactory& policy = {});
+  // replaces the one that `settings.heuristics` names, and a collector the one that
+  // `settings.collector` does.
+  explicit Heap(const Settings& settings = {}, const PolicyFactory& policy = {},
+                const CollectorFactory& collector = {});
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
   // Every thread must have left, and every Global and Weak must be gone.
@@ -67,13 +74,13 @@ class Heap {
   void flush_events();
 
   // For the runtime.
-  core::Collector& collector() const { return *collector_; }
+  core::HeapParts& parts() const { return *parts_; }
   core::Sampling& sampling() const { return *sampling_; }
   // Runs `look` in a pause. A safepoint.
   void inspect(const std::function<void()>& look);
 
  private:
-  std::unique_ptr<core::Collector> collector_;
+  std::unique_ptr<core::HeapParts> parts_;
   std::unique_ptr<core::Sampling> sampling_;
 };
 

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <limits>
 
-#include "heapling/gc/collector.h"
 #include "heapling/runtime/carrier.h"
 #include "heapling/runtime/heap.h"
+#include "heapling/runtime/heap_parts.h"
 #include "heapling/runtime/sampling.h"
 
 namespace heapling {
@@ -23,9 +23,8 @@ void MutatorCore::begin_checked_stretch() {
 }
 
 void MutatorCore::restore_end() {
-  const bool reports_all = collector.settings.exact || collector.settings.history;
   const Bytes next_report = reports_all ? Bytes{} : sampling.sampler.next_sample();
-  set_end(std::min(next_report, collector.assists.next_check(*this)));
+  set_end(std::min(next_report, collector.next_check(*this)));
 }
 
 }  // namespace core
@@ -34,7 +33,11 @@ using core::Header;
 using core::Object;
 
 Mutator::State::State(Mutator& mutator, Heap& owner)
-    : MutatorCore(owner.collector()), self(mutator), heap(owner) {}
+    : MutatorCore(*owner.parts().collector, owner.parts().inspector.get()),
+      self(mutator),
+      heap(owner) {
+  reports_all = owner.settings().exact || owner.settings().history;
+}
 
 Mutator::Mutator(Heap& heap) : state_(*this, heap) {}
 Mutator::~Mutator() = default;
@@ -48,13 +51,13 @@ core::SlowAllocation Mutator::allocate_slowly(Header header) {
   const core::Words words = header.words();
   state_.begin_stretch();
   // Some come here only to be checked or to register a type. That must not change a schedule.
-  if (Object object; !state_.collector.regions.is_humongous(words) &&
-                     !state_.spine.holds(header.type()) &&
+  if (Object object; words <= state_.collector.largest_in_tlab() &&
+                     !state_.collector.places_itself(state_, header.type()) &&
                      state_.tlab.try_allocate(words, object)) {
     return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
   }
   if (state_.before_slow_allocation != nullptr) state_.before_slow_allocation();
-  core::SlowAllocation allocation{state_.collector.allocator.allocate(state_, header)};
+  core::SlowAllocation allocation{heap().parts().allocator.allocate(state_, header)};
   PoissonSampler& sampler = state_.sampling.sampler;
   if (const Bytes position = state_.tlab.position(); position >= sampler.next_sample()) {
     allocation.sample = sampler.take(core::bytes_in(words), position);
@@ -73,7 +76,7 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
   std::uint64_t size = 0;
   if (__builtin_mul_overflow(length, element_size, &size) || size > Header::kMaxPayload) {
     constexpr std::uint64_t kLargest = std::numeric_limits<std::uint64_t>::max();
-    state_.collector.allocator.refuse({length > kLargest / element_size ? kLargest : size});
+    heap().parts().allocator.refuse({length > kLargest / element_size ? kLargest : size});
   }
   const Header header = Header::of(type.type(), type.shape(), size);
   core::SlowAllocation allocation = allocate_slowly(header);
@@ -95,24 +98,32 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
 
 void Mutator::poll_slowly() {
   // Blocked, it has arrived already.
-  if (!state_.in_blocking_scope) state_.collector.mutators.poll(state_);
+  if (!state_.in_blocking_scope) heap().parts().mutators.poll(state_);
 }
 
 void Mutator::collect(CycleKind kind) {
   state_.begin_stretch();
-  if (state_.collector.settings.explicit_gc) state_.collector.collect(state_, kind);
+  core::HeapParts& parts = heap().parts();
+  if (!parts.settings.explicit_gc) return;
+  const std::uint64_t ticket = parts.statistics.next_cycle();
+  if (const std::optional<CycleKind> begun = parts.request(kind)) {
+    parts.mutators.await(state_, [&] { return parts.statistics.has_collected(*begun, ticket); });
+  }
 }
 
-Blocking::Blocking(Mutator& m) : state_(m.state()), outermost_(!state_.in_blocking_scope) {
+Blocking::Blocking(Mutator& m)
+    : mutators_(m.heap().parts().mutators),
+      state_(m.state()),
+      outermost_(!state_.in_blocking_scope) {
   if (!outermost_) return;
   state_.begin_stretch();
   state_.in_blocking_scope = true;
-  state_.collector.mutators.block(state_);
+  mutators_.block(state_);
 }
 
 Blocking::~Blocking() {
   if (!outermost_) return;
-  state_.collector.mutators.unblock(state_);
+  mutators_.unblock(state_);
   state_.in_blocking_scope = false;
 }
 

@@ -15,12 +15,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "heapling/gc/allocator.h"
 #include "heapling/runtime/array.h"
 #include "heapling/runtime/root.h"
 #include "heapling/sampler/profile.h"
 #include "heapling/support/errors.h"
 #include "heapling/support/events/phase.h"
+#include "heapling/threads/allocation.h"
 
 namespace heapling {
 
@@ -31,6 +31,7 @@ class StackSource;
 namespace core {
 
 class Carrier;
+class Mutators;
 
 // A thread's own part of sampling.h.
 struct ThreadSampling {
@@ -55,6 +56,7 @@ struct MutatorCore : MutatorState {
   void restore_end();
 
   ThreadSampling sampling;
+  bool reports_all = false;                    // every allocation takes the slow path
   void (*before_slow_allocation)() = nullptr;  // may throw, as the allocation itself may
   // For the checked build.
   std::uint64_t stretch = 0;
@@ -310,6 +312,7 @@ class Blocking {
   ~Blocking();
 
  private:
+  core::Mutators& mutators_;
   core::MutatorCore& state_;
   bool outermost_;
 };

@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "heapling/gc/collector.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling {
 
 Recording::Recording(Heap& heap, const RecordingOptions& options, RecordingSink* sink)
     : heap_(&heap), sink_(sink) {
-  const std::span memory = heap.collector().regions.reservation().bytes();
+  const std::span memory = heap.parts().collector->memory().bytes();
   if (sink != nullptr) {
     sink->begin({heap.now(), reinterpret_cast<std::uintptr_t>(memory.data()), {memory.size()}});
   }

@@ -4,8 +4,8 @@
 // its mutator. A pause updates them in place, so reading one needs no barrier.
 #pragma once
 
-#include "heapling/gc/mutator_state.h"
 #include "heapling/runtime/ref.h"
+#include "heapling/threads/mutator_state.h"
 
 namespace heapling {
 
@@ -16,6 +16,7 @@ namespace core {
 inline MutatorState& state_of(Mutator& mutator);
 void unlink_out_of_order(RootLink*& head, const RootLink& link) noexcept;
 
+// The locator knows its layout.
 class LocalHandle {
  public:
   LocalHandle(const LocalHandle&) = delete;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "heapling/gc/collector.h"
-#include "heapling/runtime/heap_walk.h"
+#include "heapling/inspect/heap_walk.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling {
 
@@ -36,12 +36,12 @@ Object tell(const SampleListener& listener, Mutator& m, const HeapSample& sample
 
 }  // namespace
 
-Sampling::Sampling(Collector& collector)
-    : gc_(collector),
-      interval_(collector.settings.sample_interval),
-      lock_(collector.scheduler),
-      recording_lock_(collector.scheduler),
-      recorder_(collector.settings.sample_seed) {}
+Sampling::Sampling(HeapParts& heap)
+    : heap_(heap),
+      interval_(heap.settings.sample_interval),
+      lock_(heap.scheduler),
+      recording_lock_(heap.scheduler),
+      recorder_(heap.settings.sample_seed) {}
 
 // Workers may still be scanning the handles, which is why they are cleared as slots.
 Sampling::~Sampling() {
@@ -51,7 +51,7 @@ Sampling::~Sampling() {
 }
 
 void Sampling::attach(MutatorCore& thread) const {
-  thread.sampling.sampler = {gc_.settings.sample_seed, thread.totals.thread};
+  thread.sampling.sampler = {heap_.settings.sample_seed, thread.totals.thread};
   thread.sampling.sampler.restart(interval_, {});
 }
 
@@ -64,13 +64,13 @@ void Sampling::detach(MutatorCore& thread) {
 [[gnu::noinline]] Object Sampling::report(Mutator& m, const SlowAllocation& allocation) {
   MutatorCore& thread = m.state();
   const void* frame = __builtin_frame_address(0);
-  if (gc_.settings.exact) {
+  if (heap_.settings.exact) {
     describe(thread, allocation.object, frame, SiteTable::kSiteDepth, thread.sampling.scratch);
     thread.sampling.exact.count_exactly(thread.sampling.scratch);
   }
   if (observer) {
     const auto origin = [&] {
-      AllocationRecord record{.time = gc_.scheduler.now()};
+      AllocationRecord record{.time = heap_.scheduler.now()};
       describe(thread, allocation.object, frame, SiteTable::kSiteDepth, record);
       return record;
     };
@@ -81,7 +81,7 @@ void Sampling::detach(MutatorCore& thread) {
   }
   if (!allocation.sample) return allocation.object;
 
-  HeapSample sample{{.time = gc_.scheduler.now()}, *allocation.sample, allocation.interval};
+  HeapSample sample{{.time = heap_.scheduler.now()}, *allocation.sample, allocation.interval};
   describe(thread, allocation.object, frame, kMaxStackDepth, sample);
   watch(sample, allocation.object);
   if (!listener_ || thread.sampling.in_listener) return allocation.object;
@@ -107,10 +107,11 @@ void Sampling::offer(MutatorCore& thread, const SlowAllocation& allocation, cons
   const Tlab& tlab = thread.tlab;
   const bool refilled = allocation.path == Allocation::Path::kNewTlab;
   const Words words = allocation.object.words();
-  const bool always_outside = !gc_.settings.tlab.enabled || gc_.regions.is_humongous(words) ||
-                              bytes_in(words) >= thread.budget.desired ||
-                              thread.spine.holds(allocation.object.header().type());
-  const TlabMiss miss{.time = gc_.scheduler.now(),
+  const bool always_outside =
+      !heap_.settings.tlab.enabled || words > thread.collector.largest_in_tlab() ||
+      bytes_in(words) >= thread.budget.desired ||
+      thread.collector.places_itself(thread, allocation.object.header().type());
+  const TlabMiss miss{.time = heap_.scheduler.now(),
                       .thread = thread.totals.thread,
                       .size = bytes_in(words),
                       .position = tlab.position(),
@@ -128,7 +129,7 @@ void Sampling::watch(const HeapSample& sample, Object object) {
   const std::scoped_lock guard{lock_};
   if (watched_.size() >= forget_at_) forget_dead();
   watched_.push_back(
-      {gc_.roots.weaks.acquire(), &sites_.add(sample), sample.size, sample.interval});
+      {heap_.roots.weaks.acquire(), &sites_.add(sample), sample.size, sample.interval});
   ReferenceSlot{watched_.back().handle}.store(object.offset);
 }
 
@@ -136,7 +137,7 @@ void Sampling::watch(const HeapSample& sample, Object object) {
 void Sampling::forget_dead() {
   std::erase_if(watched_, [&](const Watched& watched) {
     if (ReferenceSlot{watched.handle}.target()) return false;
-    gc_.roots.weaks.release(watched.handle);
+    heap_.roots.weaks.release(watched.handle);
     return true;
   });
   forget_at_ = 2 * watched_.size();
@@ -145,17 +146,17 @@ void Sampling::forget_dead() {
 // The pause has zeroed every `end`, so each thread's next allocation takes the new gap up.
 void Sampling::set_interval(std::optional<Bytes> interval) {
   interval_ = interval;
-  for (MutatorState* thread : gc_.safepoint.threads()) {
+  for (MutatorState* thread : heap_.safepoint.threads()) {
     sampling_of(thread).sampler.restart(interval, thread->tlab.position());
   }
 }
 
 SiteTable Sampling::tally(Liveness liveness) {
-  for (MutatorState* thread : gc_.safepoint.threads()) sites_.absorb(sampling_of(thread).exact);
+  for (MutatorState* thread : heap_.safepoint.threads()) sites_.absorb(sampling_of(thread).exact);
   if (liveness == Liveness::kAsBefore) return sites_;
   forget_dead();
   std::optional<Reachable> reachable;
-  if (liveness == Liveness::kReachable && !watched_.empty()) reachable.emplace(gc_);
+  if (liveness == Liveness::kReachable && !watched_.empty()) reachable.emplace(heap_.view());
   sites_.forget_live();
   for (const auto& [handle, tally, size, interval] : watched_) {
     if (reachable && !reachable->contains(ReferenceSlot{handle}.target())) continue;
@@ -170,19 +171,19 @@ void Sampling::record(RecordingSink& sink, const std::optional<RecordingOptions>
   Unreported unreported;
   if (options && (options->enabled.contains(kSample) || recorder_.is_enabled(kSample))) {
     // So that no weight in this recording holds bytes from before now.
-    gc_.inspect([&] {
-      for (MutatorState* thread : gc_.safepoint.threads()) {
+    heap_.pauses.inspect([&] {
+      for (MutatorState* thread : heap_.safepoint.threads()) {
         const Bytes position = thread->tlab.position();
         unreported[thread->totals.thread] =
             position - std::exchange(sampling_of(thread).reported, position);
       }
     });
   }
-  gc_.events.deliver();  // what has happened belongs to the recordings that ran until now
+  heap_.events.deliver();  // what has happened belongs to the recordings that ran until now
   const bool was_recording = recorder_.is_recording();
-  recorder_.set(sink, options, gc_.scheduler.now(), unreported);
-  if (!was_recording) gc_.events.add(recorder_);
-  if (!recorder_.is_recording()) gc_.events.remove(recorder_);
+  recorder_.set(sink, options, heap_.scheduler.now(), unreported);
+  if (!was_recording) heap_.events.add(recorder_);
+  if (!recorder_.is_recording()) heap_.events.remove(recorder_);
 }
 
 }  // namespace core

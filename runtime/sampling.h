@@ -50,9 +50,11 @@ class StackSource {
 
 namespace core {
 
+struct HeapParts;
+
 class Sampling {
  public:
-  explicit Sampling(Collector& collector);
+  explicit Sampling(HeapParts& heap);
   Sampling(const Sampling&) = delete;
   Sampling& operator=(const Sampling&) = delete;
   ~Sampling();
@@ -89,7 +91,7 @@ class Sampling {
   void watch(const HeapSample& sample, Object object);
   void forget_dead();
 
-  Collector& gc_;
+  HeapParts& heap_;
   std::optional<Bytes> interval_;             // these two change only in a pause
   std::shared_ptr<SampleListener> listener_;  // shared, since a pause may come while it runs
 

@@ -2,48 +2,44 @@
 
 #include <string>
 
-#include "heapling/gc/collector.h"
-#include "heapling/support/errors.h"
+#include "heapling/runtime/heap.h"
+#include "heapling/runtime/heap_parts.h"
 
 namespace heapling {
 
-struct Stepper::Hold {
-  explicit Hold(core::Collector& collector) : gc(collector), workers(gc.workers) {
-    gc.cycles.set_stepping(true);
+Stepper::Stepper(Mutator& m) : mutator_(m), parts_(m.heap().parts()) {
+  if (parts_.requests.stepping) throw UsageError{"a heap has one Stepper at a time"};
+  parts_.collector->hold_workers();
+  parts_.requests.stepping = true;
+  try {
+    parts_.collector->check_triggers();  // the regulator may be half way through a look
+    m.poll();
+    finish();
+  } catch (...) {
+    let_go();
+    throw;
   }
-  Hold(const Hold&) = delete;
-  Hold& operator=(const Hold&) = delete;
-  ~Hold() { gc.cycles.set_stepping(false); }
-
-  core::Collector& gc;
-  core::Workers::Hold workers;
-};
-
-Stepper::Stepper(Mutator& m) : mutator_(m) {
-  if (m.state().collector.cycles.stepping()) throw UsageError{"a heap has one Stepper at a time"};
-  hold_ = std::make_unique<Hold>(m.state().collector);
-  // The regulator may be half way through a look.
-  m.state().collector.regulator.look();
-  m.poll();
-  finish();
 }
 
-Stepper::~Stepper() = default;
+Stepper::~Stepper() { let_go(); }
 
-void Stepper::start(CycleKind kind) { hold_->gc.request(kind); }
+void Stepper::let_go() {
+  parts_.requests.stepping = false;
+  parts_.collector->release_workers();
+}
+
+void Stepper::start(CycleKind kind) { parts_.request(kind); }
 
 std::optional<Phase> Stepper::step() {
-  core::Collector& gc = hold_->gc;
   core::MutatorCore& thread = mutator_.state();
   thread.begin_stretch();
-  const auto work_through = [&](core::Cycle& cycle) {
-    return core::work_on(gc, cycle, thread.tracer, {.length = core::kForever}).entered;
-  };
-  if (work_through(gc.cycles.young())) return gc.cycles.young().phase;
-  // A young cycle that has been asked for comes before marking.
-  if (const std::optional<Phase> pause = gc.cycles.step(thread)) return pause;
-  if (work_through(gc.cycles.major())) return gc.cycles.major().phase;
-  return {};
+  return parts_.collector->step(thread, [&]() -> std::optional<Phase> {
+    parts_.requests.step_allowed = true;
+    parts_.safepoint.poke();
+    parts_.mutators.poll(thread);
+    if (parts_.requests.step_allowed.exchange(false)) return {};
+    return parts_.pauses.last();
+  });
 }
 
 void Stepper::run_through(Phase phase) {

@@ -1,13 +1,12 @@
 // stepper.h: takes a cycle one phase at a time, for a test or a lesson.
 //
-// Invariant "nothing moves by itself": while a Stepper lives, triggers, workers and assists are
-// off. Only a thread that runs out of memory still drives a cycle on.
+// While a Stepper lives, triggers, workers and assists are off. Only a thread that runs out of
+// memory still drives a cycle on. A collector that stops the world does a whole cycle in one step.
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "heapling/runtime/mutator.h"
+#include "heapling/runtime/heap.h"
 #include "heapling/support/events/phase.h"
 
 namespace heapling {
@@ -35,10 +34,10 @@ class Stepper {
   void finish();
 
  private:
-  struct Hold;
+  void let_go();
 
   Mutator& mutator_;
-  std::unique_ptr<Hold> hold_;
+  core::HeapParts& parts_;
 };
 
 }  // namespace heapling

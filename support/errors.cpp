@@ -11,9 +11,9 @@ OutOfMemory::OutOfMemory(Bytes requested, Bytes live_size, Bytes heap_limit)
     : request(requested),
       live(live_size),
       limit(heap_limit),
-      message_(fmt::format("out of memory: no room for {} bytes, with {} bytes live in a heap "
-                           "limited to {} bytes",
-                           request.count, live.count, limit.count)) {}
+      message_(fmt::format(
+          "out of memory: no room for {} bytes{} in a heap limited to {} bytes", request.count,
+          live == Bytes{} ? "" : fmt::format(", with {} bytes live", live.count), limit.count)) {}
 
 void core::abort_with(const char* complaint) noexcept {
   static_cast<void>(std::fprintf(stderr, "heapling: %s\n", complaint));

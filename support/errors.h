@@ -16,7 +16,7 @@ class OutOfMemory : public std::bad_alloc {
   const char* what() const noexcept override { return message_.what(); }
 
   Bytes request;
-  Bytes live;
+  Bytes live;  // 0 if no collection has measured it
   Bytes limit;
 
  private:

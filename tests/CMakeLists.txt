@@ -79,7 +79,8 @@ add_subdirectory(host)
 find_package(Python3 3.9 REQUIRED)
 add_test(NAME "docs:references" COMMAND Python3::Interpreter
   ${PROJECT_SOURCE_DIR}/tools/check_references.py $<TARGET_FILE:heapling>)
-set_tests_properties(docs:references PROPERTIES LABELS docs)
+add_test(NAME "docs:structure" COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/check_structure.py)
+set_tests_properties(docs:references docs:structure PROPERTIES LABELS docs)
 
 # Under a sanitizer a schedule takes ten times as long, and real threads are what it is there for.
 set(stress Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/stress.py --program $<TARGET_FILE:heapling>)

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "heapling/lab/catalog.h"
 #include "heapling/lab/cli/refusal.h"
-#include "heapling/lab/main.h"
 
 namespace heapling {
 

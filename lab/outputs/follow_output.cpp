@@ -2,16 +2,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <stdexcept>
 #include <unordered_map>
 
-#include "heapling/gc/collector.h"
 #include "heapling/heapling.h"
+#include "heapling/inspect/story.h"
 #include "heapling/lab/outputs/life.h"
 #include "heapling/lab/outputs/output.h"
 #include "heapling/report/terminal/table.h"
-#include "heapling/runtime/story.h"
+#include "heapling/runtime/heap_parts.h"
 #include "heapling/support/text.h"
 
 namespace heapling {
@@ -19,6 +20,7 @@ namespace {
 
 using core::Life;
 using Entry = core::History::Entry;
+using Kind = core::History::Kind;
 
 constexpr std::size_t kMostSubjects = 16;
 constexpr std::size_t kMostCandidates = 1000;  // at a time, for `eventful`
@@ -63,8 +65,8 @@ class FollowOutput final : public Output {
   explicit FollowOutput(std::vector<Subject> subjects) : subjects_{std::move(subjects)} {}
 
   void begin(Heap& heap) override {
-    gc_ = &heap.collector();
-    gc_->history->observer = [this](const Entry& entry) { hear(entry); };
+    parts_ = &heap.parts();
+    parts_->inspector->history()->listener = [this](const Entry& entry) { hear(entry); };
     heap.sampling().observer = [this](const auto& allocation, const auto& origin) {
       allocated(allocation, origin);
     };
@@ -73,7 +75,7 @@ class FollowOutput final : public Output {
   // Every story ends here, before the shares take their data apart.
   void inspect(Heap& heap) override {
     heap.inspect([&] {
-      gc_->history->observer = nullptr;
+      parts_->inspector->history()->listener = nullptr;
       heap.sampling().observer = nullptr;
       for (const auto& life : candidates_) consider(life);
       for (const Subject& subject : subjects_) {
@@ -100,7 +102,8 @@ class FollowOutput final : public Output {
     std::shared_ptr<Life> life;
     const auto follow = [&] {
       if (!life) {
-        life = lives_.emplace_back(std::make_shared<Life>(*gc_, allocation, origin()));
+        life = lives_.emplace_back(std::make_shared<Life>(
+            parts_->view(), *parts_->inspector->history(), parts_->settings, allocation, origin()));
         by_address_[allocation.object.offset] = life.get();
       }
       return life;
@@ -128,14 +131,25 @@ class FollowOutput final : public Output {
   }
 
   void hear(const Entry& entry) {
-    if (entry.kind == Entry::Kind::kPhase) return phase_began(entry);
+    if (entry.kind == Kind::kPhase) return phase_began(entry);
+    if (entry.kind == Kind::kFreed) return overwrite(entry.object, entry.words, {});
+    if (entry.kind == Kind::kSlid) overwrite(entry.other, entry.words, entry.object);
     Life* const life = at(entry.object);
     if (life != nullptr) {
       life->hear(entry);
       if (life->object()) by_address_[life->object().offset] = life;
     }
-    Life* const overwritten = entry.kind == Entry::Kind::kWrite ? at(entry.other) : nullptr;
+    Life* const overwritten = entry.kind == Kind::kWrite ? at(entry.other) : nullptr;
     if (overwritten != nullptr && overwritten != life) overwritten->hear(entry);
+  }
+
+  // An object that is still in this memory is dead, unless it is the one that is moving there.
+  void overwrite(core::Object first, core::Words size, core::Object moving) {
+    for (auto it = by_address_.lower_bound(first.offset);
+         it != by_address_.end() && it->first < first.offset + size; ++it) {
+      const core::Object object{it->first};
+      if (object != moving && it->second->object() == object) it->second->overwritten();
+    }
   }
 
   Life* at(core::Object object) const {
@@ -146,7 +160,7 @@ class FollowOutput final : public Output {
   void phase_began(const Entry& entry) {
     for (const auto& life : lives_) life->hear(entry);
     if (entry.phase != Phase::kReset) return;
-    // The husks are gone, and so are the dead.
+    // The from-space copies are gone, and so are the dead.
     by_address_.clear();
     for (const auto& life : lives_) {
       if (life->object()) by_address_[life->object().offset] = life.get();
@@ -183,12 +197,12 @@ class FollowOutput final : public Output {
                        suggestion(subject.name, {names.begin(), names.end()}));
   }
 
-  core::Collector* gc_ = nullptr;
+  core::HeapParts* parts_ = nullptr;
   std::vector<Subject> subjects_;
   std::unordered_map<core::TypeId, std::vector<Subject*>> by_type_;
   std::vector<std::shared_ptr<Life>> lives_;       // those not yet over
   std::vector<std::shared_ptr<Life>> candidates_;  // of them, for `eventful`
-  std::unordered_map<core::Offset, Life*> by_address_;
+  std::map<core::Offset, Life*> by_address_;
 };
 
 }  // namespace

@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "heapling/gc/collector.h"
+#include "heapling/inspect/heap_walk.h"
+#include "heapling/inspect/locator.h"
+#include "heapling/inspect/story.h"
 #include "heapling/report/terminal/summary.h"
 #include "heapling/report/terminal/table.h"
-#include "heapling/runtime/heap_walk.h"
-#include "heapling/runtime/locator.h"
-#include "heapling/runtime/story.h"
 #include "heapling/support/text.h"
 
 namespace heapling::core {
@@ -21,25 +20,27 @@ using Entry = History::Entry;
 constexpr std::size_t kToldAtEachEnd = 30;
 constexpr std::uint64_t kStoresToldInARow = 2;  // naming a slot takes a walk through its region
 
-std::string cycle_text(CycleKind kind, std::uint64_t number) {
-  return fmt::format("{} {} {}", name_of(kind), kind == CycleKind::kFull ? "collection" : "cycle",
-                     number);
-}
-std::string cycle_text(const Entry& entry) { return cycle_text(entry.cycle_kind, entry.cycle); }
-std::string cycle_text(const Cycle& cycle) {
-  return cycle_text(cycle.record.kind, cycle.record.cycle);
+std::string cycle_text(const Entry& entry) {
+  return fmt::format("{} {} {}", name_of(entry.cycle_kind),
+                     entry.cycle_kind == CycleKind::kFull ? "collection" : "cycle", entry.cycle);
 }
 
-std::string how_allocated(Allocation::Path path, const Region& region) {
-  if (region.humongous()) return "as a humongous object, in regions of its own";
+std::string how_allocated(Allocation::Path path, const Extent& region) {
+  if (region.humongous) return "as a humongous object, in regions of its own";
   if (path == Allocation::Path::kOutside) return "outside any TLAB";
   return path == Allocation::Path::kNewTlab ? "at the start of a new TLAB" : "from its TLAB";
 }
 
 }  // namespace
 
-Life::Life(Collector& gc, const SlowAllocation& allocation, AllocationRecord origin)
-    : gc_(gc), origin_(std::move(origin)), object_(allocation.object), old_(region().old()) {
+Life::Life(const HeapView& heap, const History& history, const Settings& settings,
+           const SlowAllocation& allocation, AllocationRecord origin)
+    : heap_(heap),
+      history_(history),
+      settings_(settings),
+      origin_(std::move(origin)),
+      object_(allocation.object),
+      old_(region().old) {
   tell(Event::kBorn, fmt::format("{} allocates it {}: {}", MutatorState::current()->totals.name,
                                  how_allocated(allocation.path, region()), place()));
   if (!allocation.sample) return;
@@ -48,43 +49,45 @@ Life::Life(Collector& gc, const SlowAllocation& allocation, AllocationRecord ori
 }
 
 void Life::hear(const Entry& entry) {
-  if (stage_ == Stage::kFoundDead && entry.kind == Entry::Kind::kPhase) return await_burial(entry);
+  if (stage_ == Stage::kFoundDead && entry.kind == History::Kind::kPhase)
+    return await_burial(entry);
   if (stage_ != Stage::kAlive) return;
-  if (entry.kind == Entry::Kind::kPhase) return phase_began(entry);
-  if (entry.kind == Entry::Kind::kRead) return read(entry);
-  if (entry.kind == Entry::Kind::kWrite) return written(entry);
+  if (entry.kind == History::Kind::kPhase) return phase_began(entry);
+  if (entry.kind == History::Kind::kRead) return read(entry);
+  if (entry.kind == History::Kind::kWrite) return written(entry);
   if (entry.object != object_) return;
-  if (entry.kind == Entry::Kind::kMoved) return moved(entry);
-  if (entry.kind == Entry::Kind::kMarked) {
+  if (entry.moved()) return moved(entry);
+  if (entry.kind == History::Kind::kMarked) {
     if (std::exchange(marked_, true)) return;
-    return tell(Event::kMarked,
-                fmt::format("{} marks it in {}", who(entry), cycle_text(gc_.cycles.major())));
+    return tell(Event::kMarked, stopped_ ? cycle_ + " marks it"
+                                         : fmt::format("{} marks it in {}", who(entry), cycle_));
   }
   condemned_ = false;
-  tell(Event::kKept,
+  tell(Event::kSelfForwarded,
        fmt::format("{} {}, and forwards it to itself", who(entry),
-                   region().humongous() ? "finds it too big to copy" : "finds no room to copy it"));
+                   region().humongous ? "finds it too big to copy" : "finds no room to copy it"));
 }
 
 void Life::read(const Entry& entry) {
-  if (gc_.settings.broken_barrier == Barrier::kLoad) return;
+  if (settings_.broken_barrier == Barrier::kLoad) return;
   if (condemned_ && entry.object == object_) reader_ = entry.thread;
-  if (entry.object != husk_ || !husk_) return;
-  husk_ = {};  // once a cycle is enough
+  if (entry.object != from_space_copy_ || !from_space_copy_) return;
+  from_space_copy_ = {};  // once a cycle is enough
   tell(Event::kHealed,
-       fmt::format("{} reads {}, finds the husk, and the load barrier heals the slot", who(entry),
-                   slot_text(entry.slot)));
+       fmt::format("{} reads {}, finds the from-space copy, and the load barrier heals the slot",
+                   who(entry), slot_text(entry.slot)));
 }
 
 // Says what the store barrier is about to do, by the same tests.
 void Life::written(const Entry& entry) {
   const bool stored = entry.object == object_;
-  if (!stored && entry.other != object_ && !(husk_ && entry.other == husk_)) return;
-  const bool remembered = stored && !region().old() && gc_.regions.contains(entry.slot) &&
+  if (!stored && entry.other != object_ && !(from_space_copy_ && entry.other == from_space_copy_))
+    return;
+  const bool remembered = stored && !region().old &&
+                          heap_.collector.memory().contains(entry.slot) &&
                           (state_at(offset_of(entry.slot)) & state::kOld) != 0;
-  const bool logged =
-      !stored && gc_.cycles.major().phase == Phase::kMark && gc_.marker.is_unmarked(object_);
-  const Barrier broken = gc_.settings.broken_barrier;
+  const bool logged = !stored && heap_.collector.is_unmarked(object_);
+  const Barrier broken = settings_.broken_barrier;
   Event event = stored ? Event::kStored : Event::kOverwritten;
   const char* remark = "";
   if (remembered) {
@@ -109,29 +112,36 @@ void Life::written(const Entry& entry) {
 
 void Life::moved(const Entry& entry) {
   const Object from = std::exchange(object_, entry.other);
-  if (!std::exchange(condemned_, false)) {
+  if (entry.kind == History::Kind::kSlid) {
     // The regions get their labels back only after the last move.
-    return tell(Event::kSlid,
-                fmt::format("{} slides it to {}, in region {}", cycle_text(gc_.cycles.major()),
-                            address_text(gc_, object_.address()), region_number()));
+    return tell(Event::kSlid, fmt::format("{} slides it to {}, in region {}", cycle_,
+                                          address_text(heap_, object_.address()), region_number()));
   }
-  husk_ = from;
-  const bool promoted = !std::exchange(old_, region().old()) && region().old();
+  if (std::exchange(condemned_, false)) from_space_copy_ = from;
+  const bool promoted = !std::exchange(old_, region().old) && region().old;
   const bool by_barrier = entry.thread != 0 && entry.thread == reader_;
   if (promoted) happened_.set(static_cast<std::size_t>(Event::kPromoted));
   tell(by_barrier ? Event::kCopiedByBarrier : Event::kCopied,
-       fmt::format("{}{} copies it to {}{}", who(entry),
+       fmt::format("{}{} copies it to {}{}", stopped_ ? cycle_ : who(entry),
                    by_barrier ? " reads it first, so the load barrier" : "", place(),
                    promoted ? ": it is promoted" : ""));
 }
 
 void Life::phase_began(const Entry& entry) {
-  if (entry.phase == Phase::kMark) marked_ = false;
+  stopped_ = is_pause(entry.phase);
+  if (stopped_ || entry.phase == Phase::kMark) {
+    marked_ = false;
+    cycle_ = cycle_text(entry);
+  }
+  if (settings_.collector != kConcurrent) {
+    old_ = region().old;
+    return;
+  }
   if (entry.phase == Phase::kReset) {
-    husk_ = {};
+    from_space_copy_ = {};
     if (condemned_) return finish(cycle_text(entry) + " ends without having reached it");
   }
-  if (!std::exchange(old_, region().old()) && region().old()) {
+  if (!std::exchange(old_, region().old) && region().old) {
     tell(Event::kRelabelled, fmt::format("{} relabels region {} old: it is promoted with no copy",
                                          cycle_text(entry), region_number()));
   }
@@ -140,7 +150,7 @@ void Life::phase_began(const Entry& entry) {
     reader_ = 0;
     tell(Event::kCondemned, fmt::format("{} flips, with region {} in the collection set",
                                         cycle_text(entry), region_number()));
-  } else if (entry.phase == Phase::kSelect && gc_.marker.is_unmarked(object_)) {
+  } else if (entry.phase == Phase::kSelect && heap_.collector.is_unmarked(object_)) {
     stage_ = Stage::kFoundDead;
     tell(Event::kFoundDead,
          cycle_text(entry) + " ends its marking without having reached it: it is dead");
@@ -156,7 +166,7 @@ void Life::await_burial(const Entry& entry) {
   if (ended && entry.cycle_kind == CycleKind::kFull) {
     stage_ = Stage::kOver;
     tell(Event::kFreed, cycle_text(entry) + " compacts the heap, and takes its memory back");
-  } else if (region().use == Region::Use::kFree || (ended && condemned_)) {
+  } else if (region().free || (ended && condemned_)) {
     finish(fmt::format("{} {} region {}", cycle_text(entry),
                        condemned_ ? "evacuates the rest of" : "finds nothing live in",
                        region_number()));
@@ -165,20 +175,24 @@ void Life::await_burial(const Entry& entry) {
   }
 }
 
+void Life::overwritten() {
+  stage_ = Stage::kOver;
+  tell(Event::kFreed, cycle_ + " finds it dead, and takes its memory back");
+}
+
 void Life::finish(const std::string& how) {
   const bool was_alive = std::exchange(stage_, Stage::kOver) == Stage::kAlive;
   tell(Event::kFreed,
        fmt::format("{}{}, and {}", how, was_alive ? ": it is dead" : "",
-                   region().use == Region::Use::kFree
-                       ? "the region is freed"
-                       : "it becomes a filler in a region that could not be emptied"));
+                   region().free ? "the region is freed"
+                                 : "it becomes a filler in a region that could not be emptied"));
 }
 
 void Life::conclude() {
   if (is_over()) return;
   std::string verdict = fmt::format("its remains still lie in region {}", region_number());
   if (std::exchange(stage_, Stage::kOver) == Stage::kAlive) {
-    const RetainingPath path = shortest_path(gc_, object_);
+    const RetainingPath path = shortest_path(heap_, object_);
     verdict = path.steps.empty() ? "it is garbage that no cycle has found yet"
                                  : "it is still reachable: " + path.text();
   }
@@ -206,7 +220,7 @@ void Life::tell(Event event, std::string text) {
                                  counted(stores - kStoresToldInARow, "more time")));
   }
   happened_.set(static_cast<std::size_t>(event));
-  add(gc_.scheduler.now(), std::move(text));
+  add(heap_.scheduler.now(), std::move(text));
 }
 
 void Life::add(Seconds time, std::string text) {
@@ -217,28 +231,23 @@ void Life::add(Seconds time, std::string text) {
   entries_.push_back({time, std::move(text), region_number()});
 }
 
-const Region& Life::region() const { return gc_.regions.of(object_.offset); }
-
 std::uint32_t Life::region_number() const {
-  return static_cast<std::uint32_t>(&region() - gc_.regions.all().data());
+  const Bytes offset = bytes_in(object_.offset - heap_.collector.memory().begin());
+  return static_cast<std::uint32_t>(offset.count / settings_.region_size.count);
 }
 
 std::string Life::place() const {
-  const std::string address = address_text(gc_, object_.address());
-  if (region().old()) return fmt::format("{}, in old region {}", address, region_number());
-  return fmt::format("{}, in young region {} of age {}", address, region_number(), region().age);
+  return fmt::format("{}, in {}", address_text(heap_, object_.address()), region().name);
 }
 
 // Outside the heap the locator would take the handle table's lock.
 std::string Life::slot_text(const void* slot) const {
-  if (!gc_.regions.contains(slot)) return "a handle";
-  const std::optional<Location::Enclosing> holder = locate(gc_, slot).object;
-  if (!holder) return "a slot at " + address_text(gc_, slot);
+  if (!heap_.collector.memory().contains(slot)) return "a handle";
+  const std::optional<Location::Enclosing> holder = locate(heap_, slot).object;
+  if (!holder) return "a slot at " + address_text(heap_, slot);
   return fmt::format("{}{}", short_type_name(holder->type), holder->field);
 }
 
-const std::string& Life::who(const Entry& entry) const {
-  return gc_.history->name_of(entry.thread);
-}
+const std::string& Life::who(const Entry& entry) const { return history_.name_of(entry.thread); }
 
 }  // namespace heapling::core

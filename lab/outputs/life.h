@@ -10,8 +10,8 @@
 #include <deque>
 #include <string>
 
-#include "heapling/gc/history.h"
-#include "heapling/heap/region.h"
+#include "heapling/inspect/heap_walk.h"
+#include "heapling/inspect/history.h"
 #include "heapling/report/figures/run_notes.h"
 #include "heapling/runtime/mutator.h"
 
@@ -19,10 +19,13 @@ namespace heapling::core {
 
 class Life {
  public:
-  Life(Collector& gc, const SlowAllocation& allocation, AllocationRecord origin);
+  Life(const HeapView& heap, const History& history, const Settings& settings,
+       const SlowAllocation& allocation, AllocationRecord origin);
 
   // It needs every phase, and the entries that name object() or where that was before it moved.
   void hear(const History::Entry& entry);
+  // A collector that stops the world has freed its memory, or moved another object over it.
+  void overwritten();
   // In a pause: ends the story of an object whose memory is still its own.
   void conclude();
 
@@ -45,7 +48,7 @@ class Life {
     kCopied,
     kCopiedByBarrier,
     kHealed,
-    kKept,
+    kSelfForwarded,
     kPromoted,
     kRelabelled,
     kMarked,
@@ -65,22 +68,26 @@ class Life {
 
   void tell(Event event, std::string text);
   void add(Seconds time, std::string text);
-  const Region& region() const;
+  Extent region() const { return heap_.collector.extent_at(object_.offset); }
   std::uint32_t region_number() const;
   std::string place() const;
   std::string slot_text(const void* slot) const;
   const std::string& who(const History::Entry& entry) const;
 
-  Collector& gc_;
+  HeapView heap_;
+  const History& history_;
+  const Settings& settings_;
   AllocationRecord origin_;
   Object object_;
   bool old_;
   Stage stage_ = Stage::kAlive;
   bool marked_ = false;  // in the marking under way, in which two threads may both scan it
+  std::string cycle_;    // the one that last began to mark, or stopped the world
+  bool stopped_ = false;
   // These three last for one evacuation.
   bool condemned_ = false;    // in the collection set, and not yet reached
   std::uint32_t reader_ = 0;  // the mutator whose load barrier has met it there
-  Object husk_{};
+  Object from_space_copy_{};
 
   std::uint64_t stores_ = 0;  // since anything else happened
   Seconds last_store_{};

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "heapling/heuristics/ladder.h"
+#include "heapling/heuristics/escalation.h"
 #include "heapling/heuristics/regulator_sleep.h"
 #include "heapling/heuristics/soft_maximum.h"
 #include "heapling/lab/simulate/model_heap.h"
@@ -15,7 +15,7 @@ namespace heapling {
 namespace {
 
 // The load from one time until its next point.
-struct Stretch {
+struct Range {
   Surge surge;
   Seconds end;
 };
@@ -25,7 +25,7 @@ class LoadCursor {
  public:
   explicit LoadCursor(const Load& load) : load_{load} {}
 
-  Stretch from(Seconds now) {
+  Range from(Seconds now) {
     while (lap_start_ + load_.points[next_].time <= now) {
       if (++next_ < load_.points.size()) continue;
       next_ = 1;
@@ -58,7 +58,7 @@ class Simulator {
       if (!served) {
         recover();
       } else if (const auto decision = policy_.should_start(look())) {
-        collect(*decision, Rung::kMajor);
+        collect(*decision, CycleKind::kMajor);
       }
     }
     result_.elapsed = now_;
@@ -115,19 +115,19 @@ class Simulator {
   bool waiting() const { return wanted_ >= tlab_ && room() < tlab_; }
 
   void recover() {
-    for (Rung rung = ladder_.next({}, {}); waiting(); rung = ladder_.next(rung, {})) {
-      if (rung == Rung::kOutOfMemory) {
+    for (auto next = escalation_.next({}, {}); waiting(); next = escalation_.next(next, {})) {
+      if (!next) {
         result_.out_of_memory = true;
         return;
       }
-      collect({.rule = Rule::kAllocationFailure}, rung);
+      collect({.rule = Rule::kAllocationFailure}, *next);
     }
   }
 
-  void collect(Decision cause, Rung rung) {
+  void collect(Decision cause, CycleKind effort) {
     const Observation before = observation();
     const Bytes used_before = heap_.used();
-    const CycleKind kind = rung == Rung::kFull ? CycleKind::kFull : CycleKind::kMajor;
+    const CycleKind kind = effort == CycleKind::kFull ? CycleKind::kFull : CycleKind::kMajor;
     cause = policy_.cycle_started(before, cause);
     if (listener_ != nullptr) {
       listener_->on(
@@ -135,22 +135,22 @@ class Simulator {
       listener_->on(TriggersEvaluated{result_.cycles, kind, policy_.record()});
     }
     stopped_ = waiting();
-    const Outcome::Kind how = run_phases(rung);
+    const Outcome how = run_phases(effort);
 
     const Bytes consumed = result_.allocated - before.allocated;
     const Seconds duration = now_ - before.now;
     capacity_ = effective_capacity(settings_, heap_.retained(), consumed);
-    policy_.cycle_ended({how, before.now, duration, observation()});
-    ladder_.collection_ended(
-        rung, good_progress({.used = used_before + consumed}, {room(), heap_.used()}, settings_));
+    policy_.cycle_ended({how.kind, how.abbreviated, before.now, duration, observation()});
+    escalation_.collection_ended(
+        effort, good_progress({.used = used_before + consumed}, {room(), heap_.used()}, settings_));
     if (listener_ != nullptr) {
       listener_->on(CycleEnded{.cycle = result_.cycles,
                                .kind = kind,
                                .start = before.now,
                                .duration = duration,
                                .cause = cause,
-                               .abbreviated = how == Outcome::Kind::kAbbreviated,
-                               .degenerated = how == Outcome::Kind::kDegenerated,
+                               .abbreviated = how.abbreviated,
+                               .degenerated = how.kind == CycleKind::kDegenerated,
                                .consumed = consumed});
     }
     ++result_.cycles;
@@ -159,7 +159,7 @@ class Simulator {
     result_.collecting += duration;
   }
 
-  Outcome::Kind run_phases(Rung rung) {
+  Outcome run_phases(CycleKind effort) {
     const Bytes leaked = scenario_.load.leaks ? scaled(settings_.max_size - scenario_.live,
                                                        now_ / scenario_.duration)
                                               : Bytes{};
@@ -168,19 +168,19 @@ class Simulator {
     heap_.begin_marking();
     pass(half);
     const CollectionSet chosen = heap_.end_marking(live, policy_, random_);
-    if (rung == Rung::kFull) {
+    if (effort == CycleKind::kFull) {
       pass(3 * half);  // new addresses, references, then the objects themselves
       heap_.compact();
       result_.copied += heap_.live();
-      return Outcome::Kind::kFull;
+      return {CycleKind::kFull};
     }
     if (!chosen.abbreviated) {
       pass(half * (1 + share(chosen.live, live)));
       heap_.evacuate(chosen);
       result_.copied += chosen.live;
     }
-    if (stopped_) return Outcome::Kind::kDegenerated;
-    return chosen.abbreviated ? Outcome::Kind::kAbbreviated : Outcome::Kind::kConcurrent;
+    if (stopped_) return {CycleKind::kDegenerated};
+    return {CycleKind::kMajor, chosen.abbreviated};
   }
 
   // One phase of a cycle, during which the regulator goes on sampling.
@@ -201,7 +201,7 @@ class Simulator {
   LoadCursor load_{scenario_.load};
   ModelHeap heap_{settings_, scenario_.live, scenario_.survival};
   RegulatorSleep sleep_{settings_.tuning};
-  Ladder ladder_{settings_};
+  Escalation escalation_{settings_};
   std::mt19937_64 random_{scenario_.seed};
   Bytes tlab_ = settings_.region_size;
   Bytes capacity_ = effective_capacity(settings_, heap_.retained());

@@ -3,12 +3,6 @@
 namespace heapling {
 namespace {
 
-CycleGroup group_of(const CycleEnded& cycle) {
-  static_assert(static_cast<CycleGroup>(CycleKind::kPromotion) == CycleGroup::kPromotion);
-  if (cycle.degenerated) return CycleGroup::kDegenerated;
-  return static_cast<CycleGroup>(cycle.kind);
-}
-
 void add_forecast(ForecastTotals& totals, const CycleEnded& cycle) {
   if (!cycle.cause.forecast) return;
   ++totals.count;
@@ -20,16 +14,11 @@ void add_forecast(ForecastTotals& totals, const CycleEnded& cycle) {
 
 }  // namespace
 
-std::string_view name_of(CycleGroup group) {
-  if (group == CycleGroup::kDegenerated) return "degenerated";
-  return name_of(static_cast<CycleKind>(group));
-}
-
 void CycleTally::on(const Event& event) {
   if (const auto* phase = std::get_if<PhaseEnded>(&event)) {
     if (is_pause(phase->phase)) pauses.add(phase->duration);
   } else if (const auto* cycle = std::get_if<CycleEnded>(&event)) {
-    CycleTotals& totals = groups[group_of(*cycle)];
+    CycleTotals& totals = groups[cycle->outcome()];
     ++totals.count;
     ++totals.causes[name_of(cycle->cause)];
     totals.duration += cycle->duration;
@@ -38,7 +27,7 @@ void CycleTally::on(const Event& event) {
   }
 }
 
-std::uint64_t CycleTally::count(CycleGroup group) const {
+std::uint64_t CycleTally::count(CycleKind group) const {
   return groups.contains(group) ? groups.at(group).count : 0;
 }
 

@@ -13,17 +13,6 @@
 
 namespace heapling {
 
-// A cycle's kind, unless it did not end as it began.
-enum class CycleGroup : std::uint8_t {
-  kYoung,
-  kMajor,
-  kFull,
-  kPromotion,
-  kDegenerated,
-};
-
-std::string_view name_of(CycleGroup group);
-
 // Over the cycles that began with a forecast.
 struct ForecastTotals {
   std::uint64_t count = 0;
@@ -41,11 +30,11 @@ struct CycleTotals {
 };
 
 struct CycleTally final : Listener {
-  std::map<CycleGroup, CycleTotals> groups{};
+  std::map<CycleKind, CycleTotals> groups{};  // by outcome
   TimeHistogram pauses{};
 
   void on(const Event& event) override;
-  std::uint64_t count(CycleGroup group) const;
+  std::uint64_t count(CycleKind group) const;
 };
 
 }  // namespace heapling

@@ -16,7 +16,7 @@ struct PhaseName {
   bool is_ours = true;
 };
 
-PhaseName hotspot_name(Phase phase) {
+PhaseName hotspot_name(Phase phase, CycleKind kind) {
   switch (phase) {
     case Phase::kInitMark:
       return {"Pause Init Mark"};
@@ -42,6 +42,9 @@ PhaseName hotspot_name(Phase phase) {
       return {"Pause Final Roots", false};
     case Phase::kDegenerated:
       return {"Pause Degenerated GC"};
+    case Phase::kPartial:
+      return kind == CycleKind::kYoung ? PhaseName{"Pause Young"}
+                                       : PhaseName{"Pause Cleanup", false};
     case Phase::kFull:
       break;
   }
@@ -88,9 +91,10 @@ void GcLog::put(const CycleStarted& cycle) {
 }
 
 void GcLog::put(const PhaseEnded& phase) {
-  const PhaseName name = hotspot_name(phase.phase);
+  const PhaseName name = hotspot_name(phase.phase, phase.kind);
   std::string text = fmt::format("GC({}) {}", phase.cycle, name.known);
-  if (phase.phase != Phase::kFull) text += aside(name_of(phase.kind));
+  if (!name.known.ends_with("Full") && !name.known.ends_with("Young"))
+    text += aside(name_of(phase.kind));
   if (!name.is_ours) text += aside(name_of(phase.phase));
   if (phase.degenerated_from) text += aside(name_of(*phase.degenerated_from));
   // GCViewer takes sizes on these pauses only, and counts any other that has them as 0 ms.

@@ -86,7 +86,7 @@ void JfrWriter::put(const CollectionEvent& event) {
   Buffer when;
   when.put(ticks(event.start, event.duration), nanoseconds(event.duration));
   events_.put_record(jfr::kCollection, when, thread_key(kCollectorThread, "collector"), event.cycle,
-                     event.degenerated ? "degenerated" : name_of(event.kind), name_of(event.cause),
+                     name_of(event.outcome()), name_of(event.cause),
                      nanoseconds(event.sum_of_pauses), nanoseconds(event.longest_pause));
   if (event.kind == CycleKind::kYoung || event.kind == CycleKind::kPromotion) {
     events_.put_record(jfr::kYoungCollection, when, event.cycle, event.tenuring_threshold);

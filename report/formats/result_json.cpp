@@ -49,8 +49,8 @@ Json settings_of(const RunResult& result) {
 Json gc_of(const RunResult& result) {
   Json gc;
   Json causes = Json::object();
-  for (int i = 0; i <= static_cast<int>(CycleGroup::kDegenerated); ++i) {
-    const auto group = static_cast<CycleGroup>(i);
+  for (std::size_t i = 0; i < kCycleKinds; ++i) {
+    const auto group = static_cast<CycleKind>(i);
     gc[std::string{name_of(group)}] = result.cycles.count(group);
   }
   Bytes copied;

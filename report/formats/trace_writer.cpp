@@ -50,8 +50,8 @@ void TraceWriter::put(const PhaseEnded& phase) {
     usage(phase.start, phase.before);
     usage(phase.start + phase.duration, phase.after);
   }
-  slice(track(phase.kind, pause ? Row::kPauses : Row::kConcurrent), name_of(phase.phase),
-        phase.start, phase.duration, args);
+  slice(track(phase.kind, pause ? Row::kPauses : Row::kPhases), name_of(phase.phase), phase.start,
+        phase.duration, args);
 }
 
 void TraceWriter::put(const TlabsRetired& tlabs) {

@@ -22,7 +22,7 @@ class TraceWriter final : public Listener {
   void commit();
 
  private:
-  enum class Row : std::uint8_t { kCycles, kConcurrent, kPauses };
+  enum class Row : std::uint8_t { kCycles, kPhases, kPauses };
 
   void put(const CycleEnded& cycle);
   void put(const PhaseEnded& phase);

@@ -96,10 +96,10 @@ Lines cycles(const RunResult& result) {
                     by_frequency(totals.causes)});
   }
   Lines lines = table_lines(rows, "<>>><");
-  if (tally.count(CycleGroup::kPromotion) != 0) {
+  if (tally.count(CycleKind::kPromotion) != 0) {
     lines.emplace_back("A promotion relabels the young generation old, and copies nothing.");
   }
-  if (tally.count(CycleGroup::kDegenerated) + tally.count(CycleGroup::kFull) != 0) {
+  if (tally.count(CycleKind::kDegenerated) + tally.count(CycleKind::kFull) != 0) {
     lines.emplace_back("Degenerated and full cycles hold every mutator until they end.");
   }
   return lines;

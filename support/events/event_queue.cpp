@@ -32,6 +32,14 @@ void EventQueue::remove(Listener& listener) {
   listening_.store(!listeners_.empty(), std::memory_order_relaxed);
 }
 
+bool EventQueue::survey_due(Seconds now, std::optional<Phase> during) {
+  constexpr auto kRelaxed = std::memory_order_relaxed;
+  std::atomic<Seconds>& last = last_survey_.at(during ? static_cast<std::size_t>(*during) + 1 : 0);
+  if (now - last.load(kRelaxed) < survey_interval_.load(kRelaxed)) return false;
+  last.store(now, kRelaxed);
+  return true;
+}
+
 void EventQueue::post(Event event) {
   if (!listening()) return;
   const std::scoped_lock guard{queue_lock_};

@@ -3,6 +3,7 @@
 // Invariant "quiet pauses" (events.h): post() only appends. With no listener it does not even that.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -24,7 +25,9 @@ class EventQueue {
   // Delivers what is queued first, so the listener misses nothing.
   void remove(Listener& listener);
   bool listening() const { return listening_.load(std::memory_order_relaxed); }
-  Seconds survey_interval() const { return survey_interval_.load(std::memory_order_relaxed); }
+  // Whether it is time for a survey. Each phase has a timer of its own, or a short one would never
+  // be seen.
+  bool survey_due(Seconds now, std::optional<Phase> during);
   bool wants_trigger_record() const { return trigger_record_.load(std::memory_order_relaxed); }
 
   void post(Event event);
@@ -38,6 +41,7 @@ class EventQueue {
  private:
   std::atomic<bool> listening_{false};                    // a hint: the locks order everything else
   std::atomic<Seconds> survey_interval_{Seconds::max()};  // likewise
+  std::array<std::atomic<Seconds>, static_cast<std::size_t>(Phase::kFull) + 2> last_survey_{};
   std::atomic<bool> trigger_record_{false};
   std::atomic<std::size_t> bytes_{0};  // in the queue; a hint too
   std::size_t limit_;

@@ -52,6 +52,11 @@ struct PhaseEnded {
 };
 
 struct CycleEnded {
+  // Its kind, unless it did not end as it began.
+  CycleKind outcome() const { return degenerated ? CycleKind::kDegenerated : kind; }
+  // How far it takes a failed allocation in its escalation.
+  CycleKind effort() const { return kind < CycleKind::kMajor ? CycleKind::kYoung : outcome(); }
+
   std::uint64_t cycle = 0;
   CycleKind kind = CycleKind::kYoung;
   Seconds start{};
@@ -65,8 +70,9 @@ struct CycleEnded {
   HeapUsage after{};
   bool abbreviated = false;
   bool degenerated = false;
-  Seconds work{};    // processor time, of all threads together
-  Bytes consumed{};  // of the space that its trigger watches, while it ran
+  bool during_marking = false;  // a young one, inside a major one
+  Seconds work{};               // processor time, of all threads together
+  Bytes consumed{};             // of the space that its trigger watches, while it ran
   Bytes collection_set{};
   Bytes marked{};
   Bytes immediate_garbage{};  // regions in which nothing was marked

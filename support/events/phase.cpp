@@ -5,14 +5,14 @@
 namespace heapling {
 
 std::string_view name_of(CycleKind kind) {
-  constexpr std::array kNames{"young", "major", "full", "promotion"};
+  constexpr std::array kNames{"young", "promotion", "major", "degenerated", "full"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
 std::string_view name_of(Phase phase) {
   constexpr std::array kNames{"init-mark", "mark",           "final-mark",   "select",  "flip",
                               "evacuate",  "final-evacuate", "forward-weak", "cleanup", "reset",
-                              "relabel",   "degenerated",    "full"};
+                              "relabel",   "degenerated",    "partial",      "full"};
   return kNames.at(static_cast<std::size_t>(phase));
 }
 

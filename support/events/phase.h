@@ -1,20 +1,24 @@
 // phase.h: the names of the cycles and of their steps.
 //
-// Invariant "edges in pauses": every concurrent phase begins and ends at a pause, except the
-// last of a cycle, which touches nothing that a mutator can see.
+// Every concurrent phase begins and ends at a pause, except the last of a cycle, which touches
+// nothing that a mutator can see.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 namespace heapling {
 
+// In the order in which a failed allocation escalates.
 enum class CycleKind : std::uint8_t {
   kYoung,
-  kMajor,
-  kFull,
   kPromotion,  // the young generation relabelled old in one pause, with nothing traced
+  kMajor,
+  kDegenerated,  // finished in one pause. No cycle begins as this: see CycleEnded::outcome()
+  kFull,
 };
+constexpr std::size_t kCycleKinds = 5;
 
 enum class Phase : std::uint8_t {
   kInitMark,       // pause: relabel, take the snapshot, mark the running threads' roots
@@ -29,7 +33,8 @@ enum class Phase : std::uint8_t {
   kReset,          // concurrent: clear mark bits, repair regions whose evacuation failed
   kRelabel,        // pause: promote wholesale, or go back to allocating young
   kDegenerated,    // pause: the rest of a cycle
-  kFull,           // pause: mark and slide
+  kPartial,        // pause: a whole collection that is cheaper than a full one, such as a young one
+  kFull,           // pause: a whole collection of the whole heap
 };
 
 constexpr bool is_pause(Phase phase) {

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <string>
 
+#include "heapling/support/errors.h"
 #include "heapling/support/units.h"
 
 namespace heapling::core {
@@ -27,6 +28,10 @@ constexpr Seconds kByteAllocated{0.5e-9};
 constexpr Seconds kByteMarked{0.25e-9};
 constexpr Seconds kByteCopied{0.5e-9};
 }  // namespace cost
+
+constexpr const char* kForkedHeap =
+    "a heap was used in a child of fork(), which has none of its threads. Call exec or _exit in "
+    "the child, or make a new Heap there";
 
 class Scheduler {
  public:
@@ -56,6 +61,9 @@ class Scheduler {
   virtual bool runs_this_thread() const = 0;
   // Whether this is a child of fork(), in which the threads that it started do not exist.
   virtual bool forked() const { return false; }
+  void throw_if_forked() const {
+    if (forked()) throw UsageError{kForkedHeap};
+  }
 
   // A switch point: a place where the deterministic scheduler may run another thread.
   void step(Seconds work = {}) {
@@ -86,10 +94,6 @@ class Scheduler {
  private:
   bool deterministic_;
 };
-
-constexpr const char* kForkedHeap =
-    "a heap was used in a child of fork(), which has none of its threads. Call exec or _exit in "
-    "the child, or make a new Heap there";
 
 std::unique_ptr<Scheduler> make_os_scheduler();
 std::unique_ptr<Scheduler> make_deterministic_scheduler(std::uint64_t schedule);

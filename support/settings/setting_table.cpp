@@ -70,6 +70,17 @@ Values<T> one_of(const std::vector<std::string_view>& names) {
 
 Values<bool> yes_or_no() { return one_of<bool>({"false", "true"}); }
 
+// A user's program may add collectors, so only the heap knows which names there are.
+Values<std::string> collector_names() {
+  return {"concurrent, none, semispace, mark-sweep, mark-compact, ref-count, serial",
+          [](std::string_view text) {
+            const std::string name = lower_case(trimmed(text));
+            const bool is_word = !name.empty() && name.front() >= 'a' && name.front() <= 'z';
+            return is_word ? std::optional{name} : std::nullopt;
+          },
+          [](std::string name) { return name; }};
+}
+
 Values<Phase> phases() {
   std::vector<std::string_view> names;
   for (int phase = 0; phase <= static_cast<int>(Phase::kRelabel); ++phase) {
@@ -180,6 +191,7 @@ std::vector<Setting> make_table() {
           &S::pretouch),
       row("gc-threads", "ConcGCThreads", or_auto(counts(1, 256)),
           "collector workers; auto takes the cores that mutators leave free", &S::gc_threads),
+      row("collector", "", collector_names(), "the collection algorithm", &Settings::collector),
       row("mode", "ShenandoahGCMode", one_of<Mode>({"generational", "single"}),
           "whether there is a young generation", &S::mode),
       row("heuristics", "ShenandoahGCHeuristics",

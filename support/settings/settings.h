@@ -6,6 +6,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "heapling/support/events/phase.h"
 #include "heapling/support/settings/tuning.h"
@@ -18,6 +20,8 @@ constexpr Bytes kMaxRegionSize = 32_MiB;
 constexpr Bytes kMinHeapSize = 512_KiB;
 // What 32-bit references reach, less the first and last stretch, which no heap may use.
 constexpr Bytes kMaxHeapSize = 32_GiB - kMaxRegionSize * 2;
+
+constexpr std::string_view kConcurrent = "concurrent";
 
 enum class Mode : std::uint8_t { kGenerational, kSingle };
 enum class Heuristics : std::uint8_t { kAdaptive, kStatic, kCompact, kAggressive, kPassive };
@@ -48,7 +52,8 @@ struct Settings {
   Bytes soft_max_size{};  // 0: max_size
   Bytes region_size{};    // 0: chosen from max_size
   bool pretouch = false;
-  unsigned gc_threads = 0;  // 0: workers take the cores that mutators leave free
+  unsigned gc_threads = 0;             // 0: workers take the cores that mutators leave free
+  std::string collector{kConcurrent};  // or one of built_in_collectors()
   Mode mode = Mode::kGenerational;
   Heuristics heuristics = Heuristics::kAdaptive;
   Bytes nursery_size{};  // 0: adaptive

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "catch.h"
-#include "heapling/gc/collector.h"
+#include "concurrent.h"
 #include "objects.h"
 
 namespace heapling::test {
@@ -327,7 +327,7 @@ TEST_CASE("stores that allocate nothing do not grow the remembered set without b
       old->next = nullptr;
       old->next = young;
     }
-    const core::RememberedSet& set = heap.collector().remembered;
+    const core::RememberedSet& set = concurrent(heap).remembered;
     CHECK(set.packets().size() * core::kPacketSize * sizeof(core::Work) <= (2_MiB).count);
     m.collect(CycleKind::kYoung);
     CHECK(heap.statistics().cycles.promotions == 1);

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "catch.h"
-#include "heapling/gc/cluster.h"
-#include "heapling/gc/collector.h"
+#include "concurrent.h"
+#include "heapling/gc/concurrent/speed/cluster.h"
 #include "heapling/heuristics/sparse_type.h"
 #include "objects.h"
 
@@ -111,8 +111,10 @@ TEST_CASE("a batch of tracing ends after one large copy") {
     for (std::size_t i = 0; i < 16; ++i) arrays[i] = m.make_array<std::byte>(100'000);
     steps.start(CycleKind::kYoung);
     steps.run_through(Phase::kFlip);
-    core::Collector& gc = heap.collector();
-    core::work_on(gc, gc.cycles.young(), m.state().tracer, {});
+    core::Tracer& tracer = core::tracer_of(m.state());
+    for (const Field<ByteArray>& array : *arrays)
+      tracer.evacuating.push_back(core::Work::of(array.slot()));
+    concurrent(heap).evacuator.trace(tracer);
     CHECK(std::ranges::count_if(*arrays, [](const Field<ByteArray>& array) {
             return (array.slot().target().state() & core::state::kCollectionSet) == 0;
           }) == 1);
@@ -137,7 +139,7 @@ TEST_CASE("the mark stack grows with the objects of a graph, and not with its ed
     core::Tracer tracer;
     core::Marker::shade(all.object(), tracer);
     std::size_t deepest = 0;
-    for (; !tracer.marking.empty(); heap.collector().marker.trace(tracer)) {
+    for (; !tracer.marking.empty(); concurrent(heap).marker.trace(tracer)) {
       deepest = std::max(deepest, tracer.marking.size());
     }
     CHECK(deepest > 100);
@@ -168,7 +170,7 @@ TEST_CASE("long-lived links are kept apart from their payloads, and stay so when
   heap.run([&](Mutator& m) {
     const Root head{m, chain(m, kLength, 1000)};
     const auto age_of = [&](Ref<Any> object) {
-      return heap.collector().regions.of(place_of(object)).age;
+      return concurrent(heap).regions.of(place_of(object)).age;
     };
     // The first nurseries are copied, and each probe's.
     std::size_t apart = 0;

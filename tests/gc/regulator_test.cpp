@@ -1,6 +1,6 @@
 // The heuristics at work on a real heap, in virtual time.
 #include "catch.h"
-#include "heapling/gc/collector.h"
+#include "concurrent.h"
 #include "objects.h"
 
 namespace heapling::test {
@@ -148,8 +148,8 @@ TEST_CASE(
       const Stepper idle{m};
       make_garbage(m, 5_MiB);
     }
-    heap.collector().request(CycleKind::kMajor);
-    heap.collector().regulator.look();
+    heap.parts().request(CycleKind::kMajor);
+    concurrent(heap).check_triggers();
     m.sleep(10ms);
     make_garbage(m, 5_MiB);
     m.sleep(10ms);

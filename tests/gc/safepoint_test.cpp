@@ -5,7 +5,7 @@
 #include <latch>
 
 #include "catch.h"
-#include "heapling/gc/collector.h"
+#include "concurrent.h"
 #include "objects.h"
 
 namespace heapling::test {
@@ -56,8 +56,8 @@ TEST_CASE("a request is not erased by the owner's own write to end") {
   Heap heap{verified()};
   heap.run([&](Mutator& m) {
     m.make<Node>();
-    heap.collector().request(CycleKind::kYoung);
-    heap.collector().poke();
+    heap.parts().request(CycleKind::kYoung);
+    heap.parts().safepoint.poke();
     m.state().restore_end();
     m.make<Node>();
     CHECK(heap.statistics().pauses > 0);
@@ -93,7 +93,7 @@ TEST_CASE("every request is answered, in any order and from any phase") {
         if (request == kFailure) post([](Mutator& t) { t.make_array<std::byte>(900'000); });
         if (request == kExplicit) post([](Mutator& t) { t.collect(); });
         if (request == kRegulator) {
-          heap.collector().agenda.request(CycleKind::kMajor, {.rule = Rule::kMinimumFree});
+          heap.parts().requests.request(CycleKind::kMajor, {.rule = Rule::kMinimumFree});
         }
         // A heap outlives its threads, so shutting down begins with letting them finish.
         if (request == kShutdown) steps.reset();
@@ -122,7 +122,7 @@ TEST_CASE("a heap can be destroyed in any phase") {
         steps.start(CycleKind::kMajor);
         steps.run_through(phase);
       }
-      heap.collector().cycles.set_stepping(true);  // so that no pause takes the cycle further
+      heap.parts().requests.stepping = true;  // so that no pause takes the cycle further
     });
     CHECK(core::address_space.evacuating == (phase == kFlip || phase == kEvacuate ? 1 : 0));
   }

@@ -2,7 +2,7 @@
 #include <string>
 
 #include "catch.h"
-#include "heapling/heuristics/ladder.h"
+#include "heapling/heuristics/escalation.h"
 #include "heapling/heuristics/policy.h"
 #include "heapling/heuristics/soft_maximum.h"
 #include "heapling/heuristics/tenuring.h"
@@ -180,50 +180,49 @@ TEST_CASE("a refill asks for the desired size on top of the object") {
   CHECK_FALSE(eight_threads({.enabled = false}).request(thread, 16_B));
 }
 
-// The initials of the rungs that a waiter climbs if none serves it.
-std::string climb(const Ladder& ladder, Shortage shortage = {.young_regions = true}) {
+// The initials of the collections that a waiter escalates to if none serves it.
+std::string climb(const Escalation& escalation, Shortage shortage = {.young_regions = true}) {
   std::string path;
-  for (std::optional<Rung> rung; rung != Rung::kOutOfMemory;) {
-    rung = ladder.next(rung, shortage);
-    path += "YMDFO"[static_cast<std::size_t>(*rung)];
+  for (auto kind = escalation.next({}, shortage); kind; kind = escalation.next(kind, shortage)) {
+    path += "YPMDF"[static_cast<std::size_t>(*kind)];
   }
-  return path;
+  return path + "O";
 }
 
 TEST_CASE("a waiter climbs from the cheapest cycle to a full collection") {
-  CHECK(climb(Ladder{{}}) == "YMDFO");
-  CHECK(climb(Ladder{{}}, {}) == "MDFO");
-  CHECK(climb(Ladder{{}}, {.humongous = true}) == "MFO");
-  CHECK(climb(Ladder{{.heuristics = Heuristics::kPassive}}) == "DFO");
-  CHECK(climb(Ladder{{.tuning = {.degenerated_cycles = false}}}) == "YMFO");
+  CHECK(climb(Escalation{{}}) == "YMDFO");
+  CHECK(climb(Escalation{{}}, {}) == "MDFO");
+  CHECK(climb(Escalation{{}}, {.humongous = true}) == "MFO");
+  CHECK(climb(Escalation{{.heuristics = Heuristics::kPassive}}) == "DFO");
+  CHECK(climb(Escalation{{.tuning = {.degenerated_cycles = false}}}) == "YMFO");
 }
 
 TEST_CASE("streaks of failure skip rungs, but never the full collection") {
-  Ladder ladder{{}};
-  const auto repeat = [&](int times, Rung kind, bool progress) {
-    for (int i = 0; i < times; ++i) ladder.collection_ended(kind, progress);
-    return climb(ladder);
+  Escalation escalation{{}};
+  const auto repeat = [&](int times, CycleKind kind, bool progress) {
+    for (int i = 0; i < times; ++i) escalation.collection_ended(kind, progress);
+    return climb(escalation);
   };
   SECTION("four degenerated cycles") {
-    CHECK(repeat(3, Rung::kDegenerated, true) == "YMDFO");
-    CHECK(repeat(1, Rung::kDegenerated, true) == "YMFO");
-    CHECK(repeat(1, Rung::kMajor, false) == "YMFO");
-    CHECK(repeat(1, Rung::kMajor, true) == "YMDFO");
+    CHECK(repeat(3, CycleKind::kDegenerated, true) == "YMDFO");
+    CHECK(repeat(1, CycleKind::kDegenerated, true) == "YMFO");
+    CHECK(repeat(1, CycleKind::kMajor, false) == "YMFO");
+    CHECK(repeat(1, CycleKind::kMajor, true) == "YMDFO");
   }
   SECTION("two without progress") {
-    CHECK(repeat(1, Rung::kDegenerated, false) == "YMDFO");
-    CHECK(repeat(1, Rung::kDegenerated, false) == "YMFO");
-    CHECK(repeat(1, Rung::kFull, false) == "YMDFO");
+    CHECK(repeat(1, CycleKind::kDegenerated, false) == "YMDFO");
+    CHECK(repeat(1, CycleKind::kDegenerated, false) == "YMFO");
+    CHECK(repeat(1, CycleKind::kFull, false) == "YMDFO");
   }
   SECTION("six collections without progress") {
-    CHECK(repeat(20, Rung::kYoung, false) == "YMDFO");
-    CHECK(repeat(5, Rung::kFull, false) == "YMDFO");
-    CHECK(repeat(1, Rung::kFull, false) == "FO");
-    CHECK(repeat(1, Rung::kFull, true) == "YMDFO");
+    CHECK(repeat(20, CycleKind::kYoung, false) == "YMDFO");
+    CHECK(repeat(5, CycleKind::kFull, false) == "YMDFO");
+    CHECK(repeat(1, CycleKind::kFull, false) == "FO");
+    CHECK(repeat(1, CycleKind::kFull, true) == "YMDFO");
   }
   SECTION("passive ignores the count") {
-    ladder = Ladder{{.heuristics = Heuristics::kPassive}};
-    CHECK(repeat(10, Rung::kDegenerated, true) == "DFO");
+    escalation = Escalation{{.heuristics = Heuristics::kPassive}};
+    CHECK(repeat(10, CycleKind::kDegenerated, true) == "DFO");
   }
 }
 

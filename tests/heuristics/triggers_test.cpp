@@ -11,7 +11,7 @@ namespace heapling {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Outcome::Kind;
+using Kind = CycleKind;
 
 constexpr double kMiB = 1 << 20;
 constexpr double kMargin = 1.8;
@@ -43,13 +43,13 @@ struct Rig {
   void decline(int ticks, Seconds span, double mib_a_second) {
     for (int i = 0; i < ticks; ++i) REQUIRE_FALSE(tick(span, mib_a_second));
   }
-  void cycle(Seconds duration, double mib_a_second = 0, Kind kind = Kind::kConcurrent,
+  void cycle(Seconds duration, double mib_a_second = 0, Kind kind = Kind::kMajor,
              Rule cause = Rule::kExplicit) {
     const Seconds start = heap.now;
     policy->cycle_started(heap, {.rule = cause});
     advance(duration, mib_a_second);
     policy->observe(heap);
-    policy->cycle_ended({kind, start, duration, heap});
+    policy->cycle_ended({kind, false, start, duration, heap});
   }
   const Outlook& outlook() {
     policy->observe(heap);
@@ -73,7 +73,7 @@ FastRate fast_samples(const std::array<double, 5>& rates, Seconds first = 1s) {
 CycleTime cycle_times(std::initializer_list<std::pair<Seconds, Seconds>> cycles) {
   CycleTime time{0.5};
   for (const auto& [start, duration] : cycles)
-    time.add({Kind::kConcurrent, start, duration}, kMargin);
+    time.add({Kind::kMajor, false, start, duration}, kMargin);
   return time;
 }
 
@@ -154,19 +154,19 @@ TEST_CASE("the predictor does not run away") {
 }
 
 TEST_CASE("a cycle cut short only raises the estimates") {
-  const Kind kind = GENERATE(Kind::kAbbreviated, Kind::kDegenerated);
+  const Kind kind = GENERATE(Kind::kMajor, Kind::kDegenerated);
   CycleTime time = cycle_times({{1s, 10ms}});
-  time.add({kind, 2s, 2ms}, kMargin);
-  time.add({Kind::kFull, 3s, 500ms}, kMargin);
+  time.add({kind, true, 2s, 2ms}, kMargin);
+  time.add({Kind::kFull, false, 3s, 500ms}, kMargin);
   CHECK(ms(time.average(kMargin)) == Approx(10));
   CHECK(ms(time.predict(3s, kMargin)) == Approx(10));
-  time.add({kind, 4s, 20ms}, kMargin);
+  time.add({kind, true, 4s, 20ms}, kMargin);
   CHECK(ms(time.predict(4s, kMargin)) == Approx(20));
 }
 
 TEST_CASE("one slow cycle is forgotten even if all that follow are abbreviated") {
   CycleTime time = cycle_times({{0s, 100ms}});
-  for (int i = 1; i <= 30; ++i) time.add({Kind::kAbbreviated, i * 1s, 2ms}, kMargin);
+  for (int i = 1; i <= 30; ++i) time.add({Kind::kMajor, true, i * 1s, 2ms}, kMargin);
   CHECK(ms(time.average(kMargin)) < 2.1);
   CHECK(ms(time.predict(31s, kMargin)) == Approx(2));
 }
@@ -371,22 +371,22 @@ TEST_CASE("failures make the triggers careful, and successes bold") {
     CHECK(feedback.spike_threshold() == Approx(threshold));
     CHECK(feedback.penalty_percent() == penalty);
   };
-  end(Kind::kConcurrent, 40_MiB);
-  end(Kind::kConcurrent, 60_MiB);
+  end(Kind::kMajor, 40_MiB);
+  end(Kind::kMajor, 60_MiB);
   end(Kind::kDegenerated, {});
   check(1.9, 1.7, 10);
   end(Kind::kFull, {});
   check(2.1, 1.5, 30);
   SECTION("a rate rule tunes the margin") {
-    end(Kind::kConcurrent, 30_MiB, GENERATE(Rule::kAverageRate, Rule::kAcceleration));
+    end(Kind::kMajor, 30_MiB, GENERATE(Rule::kAverageRate, Rule::kAcceleration));
     check(2.12, 1.5, 29);
   }
   SECTION("a spike rule tunes the threshold") {
-    end(Kind::kConcurrent, 30_MiB, GENERATE(Rule::kSlowSpike, Rule::kMomentarySpike));
+    end(Kind::kMajor, 30_MiB, GENERATE(Rule::kSlowSpike, Rule::kMomentarySpike));
     check(2.1, 1.48, 29);
   }
   SECTION("a usual outcome tunes nothing") {
-    end(Kind::kConcurrent, 54_MiB, Rule::kAverageRate);
+    end(Kind::kMajor, 54_MiB, Rule::kAverageRate);
     check(2.1, 1.5, 29);
   }
   SECTION("within bounds") {
@@ -488,7 +488,8 @@ TEST_CASE("whatever a policy sees, its figures are finite and a no lowers its le
     REQUIRE(std::isfinite(sum));
     REQUIRE((decision || rig.policy->trigger_level() < std::max(rig.heap.available, 1_B)));
     if (decision)
-      rig.cycle(1us * magnitude(5), magnitude(5), static_cast<Kind>(random() % 4), decision->rule);
+      rig.cycle(1us * magnitude(5), magnitude(5), static_cast<Kind>(2 + (random() % 3)),
+                decision->rule);
   }
 }
 

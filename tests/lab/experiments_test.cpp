@@ -166,7 +166,7 @@ TEST_CASE("a spec achieves what it asks for, and counts every byte") {
     name = "h"
     repeat = 2
     phase = [{ sites = "huge", bytes = "3000k" }])");
-  CHECK(result.cycles.count(CycleGroup::kYoung) > 0);
+  CHECK(result.cycles.count(CycleKind::kYoung) > 0);
   CHECK(achieved(result, "group.g.2.rate") == Approx(5 << 20).epsilon(0.02));
   CHECK(achieved(result, "group.g.1.time") == Approx(0.01));
   CHECK(achieved(result, "group.g.compute") >= 1e-6);

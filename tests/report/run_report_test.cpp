@@ -79,10 +79,10 @@ TEST_CASE("each cycle is tallied once, under how it ended and what started it") 
   tally.on(CycleEnded{.kind = CycleKind::kYoung, .degenerated = true});
   tally.on(phase_of(Phase::kFlip));
   tally.on(phase_of(Phase::kEvacuate));
-  CHECK(tally.count(CycleGroup::kYoung) == 1);
-  CHECK(tally.count(CycleGroup::kDegenerated) == 1);
-  CHECK(tally.count(CycleGroup::kMajor) == 0);
-  CHECK(tally.groups.at(CycleGroup::kYoung).causes.at("nursery-full") == 1);
+  CHECK(tally.count(CycleKind::kYoung) == 1);
+  CHECK(tally.count(CycleKind::kDegenerated) == 1);
+  CHECK(tally.count(CycleKind::kMajor) == 0);
+  CHECK(tally.groups.at(CycleKind::kYoung).causes.at("nursery-full") == 1);
   CHECK(tally.pauses.count() == 1);
 }
 

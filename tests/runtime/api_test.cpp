@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "catch.h"
+#include "heapling/gc/concurrent/regions.h"
 #include "heapling/support/platform/sanitizers.h"
 #include "objects.h"
 

@@ -106,7 +106,7 @@ TEST_CASE("fibers allocate from their own carrier's TLAB") {
   std::atomic<int> good = 0;
   on_threads(heap, 4, [&](Mutator& carrier, unsigned index) {
     const auto from_own_tlab = [&](Ref<Node> node) {
-      const core::Stretch used = carrier.state().tlab.used();
+      const core::Range used = carrier.state().tlab.used();
       return place_of(node) + 3 == used.end || carrier.state().tlab.statistics.outside != 0;
     };
     std::vector<Fiber> fibers;

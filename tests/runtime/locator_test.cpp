@@ -1,5 +1,5 @@
 // What is at an address, why an object is alive, and the graph of those that are.
-#include "heapling/runtime/locator.h"
+#include "heapling/inspect/locator.h"
 
 #include "catch.h"
 #include "objects.h"
@@ -68,10 +68,10 @@ TEST_CASE("an object is followed through its evacuation, and into old age") {
     const void* before = &*node;
     steps.start(CycleKind::kYoung);
     steps.run_through(Phase::kFlip);
-    const Location husk = heap.locate(before);
-    CHECK(husk.places == Places{kHeap, kYoung, kCollectionSet, kObject});
-    CHECK(husk.object->forwardee == heap.locate(&*node).object->address);
-    CHECK(husk.object->size == 24_B);
+    const Location original = heap.locate(before);
+    CHECK(original.places == Places{kHeap, kYoung, kCollectionSet, kObject});
+    CHECK(original.object->forwardee == heap.locate(&*node).object->address);
+    CHECK(original.object->size == 24_B);
     CHECK(heap.locate(plus(before, 16)).is(kFiller));
     CHECK(heap.locate(plus(&*node, 16)).is(kFreeSpace));  // the rest of a copy buffer
     steps.finish();

@@ -1,6 +1,6 @@
 // The profile, the sample listener and recordings, on a real heap.
 #include "catch.h"
-#include "heapling/gc/collector.h"
+#include "heapling/runtime/heap_parts.h"
 #include "heapling/support/platform/sanitizers.h"
 #include "objects.h"
 
@@ -160,7 +160,7 @@ TEST_CASE("the profile's handles are bounded by what is uncollected, not by the 
   Heap heap{sampled(0_B, {}, 1_MiB)};
   heap.run([](Mutator& m) { make_garbage(m, 16_MiB); });
   CHECK(heap.profile().total().allocated.samples == 65'536);
-  CHECK(heap.collector().roots.weaks.blocks() <= 2 * 4096 / 256 + 1);
+  CHECK(heap.parts().roots.weaks.blocks() <= 2 * 4096 / 256 + 1);
 }
 
 TEST_CASE("a listener gets the finished object, and may allocate, collect and throw") {
@@ -295,7 +295,7 @@ TEST_CASE("a recording's events agree with the heap's own counts") {
   }
   CHECK(pauses == counts.pauses);
   CHECK(paused.count() == Approx(0).margin(1e-12));
-  CHECK_FALSE(heap.collector().events.listening());
+  CHECK_FALSE(heap.parts().events.listening());
 }
 
 TEST_CASE("recordings, profiles and intervals come and go while threads allocate") {

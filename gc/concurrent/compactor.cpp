@@ -1,0 +1,134 @@
+#include "heapling/gc/concurrent/compactor.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "heapling/heap/offset_table.h"
+
+namespace heapling::core {
+namespace {
+
+constexpr Words kBlockWords = OffsetTable::kBlockWords;
+
+class Compactor {
+ public:
+  Compactor(RegionList marked, Regions& regions, MarkBitmap& bitmap)
+      : sources_(std::move(marked)),
+        regions_(regions),
+        bitmap_(bitmap),
+        table_(regions.reservation().begin(), regions.reservation().size()) {
+    std::ranges::sort(sources_);
+  }
+
+  void plan() {
+    for (const Region* region : sources_) {
+      if (region->humongous()) {
+        const Words size = region->used_end() - region->begin;
+        table_.add({region->begin}, {open(Region::Use::kHumongous, size).region->begin});
+        continue;
+      }
+      for (Offset block = region->begin; block < region->used_end(); block += kBlockWords) {
+        const Range words{block, block + kBlockWords};
+        Words total = 0;
+        for_each_live(words, [&](Object /*object*/, Words size) { total += size; });
+        if (total == 0) continue;
+        Offset next = place(total);
+        for_each_live(words, [&](Object object, Words size) {
+          table_.add(object, {std::exchange(next, static_cast<Offset>(next + size))});
+        });
+      }
+    }
+  }
+
+  void update_references(Roots& roots) {
+    const auto update = [&](auto slot) {
+      if (const Object target = slot.target()) slot.store(slot.encode(table_.new_place(target)));
+    };
+    roots.for_each_strong(update);
+    roots.weaks.for_each([&](std::uint32_t& handle) { update(ReferenceSlot{&handle}); });
+    for_each_live([&](Object object, Words /*size*/) { for_each_slot(object, update); });
+  }
+
+  Bytes slide(Observer* observer) {
+    Words moved = 0;
+    regions_.seize_all();
+    for_each_live([&](Object object, Words size) {
+      const Object place = table_.new_place(object);
+      if (place == object) return;
+      std::memmove(place.address(), object.address(), bytes_in(size).count);
+      if (observer != nullptr) observer->slid(object, place);
+      moved += size;
+    });
+    return bytes_in(moved);
+  }
+
+  void relabel() {
+    for (const Region* region : sources_) bitmap_.clear(region->begin, regions_.region_words());
+    for (const Filled& filled : filled_) {
+      regions_.assign_old(*filled.region, filled.use, filled.used);
+    }
+    regions_.free_from(next_region_);
+  }
+
+ private:
+  struct Filled {
+    Region* region;
+    Region::Use use;
+    Words used;
+  };
+
+  // A block's objects stay together, since no object may straddle two regions.
+  Offset place(Words size) {
+    if (!current_ || filled_[*current_].used + size > regions_.region_words()) {
+      current_ = filled_.size();
+      open(Region::Use::kObjects, 0);
+    }
+    Filled& filled = filled_[*current_];
+    return static_cast<Offset>(filled.region->begin +
+                               std::exchange(filled.used, filled.used + size));
+  }
+
+  const Filled& open(Region::Use use, Words used) {
+    filled_.push_back({.region = &regions_.all()[next_region_], .use = use, .used = used});
+    next_region_ += std::max<std::size_t>(1, regions_.regions_for(used));
+    return filled_.back();
+  }
+
+  template <class Visitor>
+  void for_each_live(Range range, Visitor visit) const {
+    const auto end = static_cast<Offset>(range.end);
+    for (Offset at = bitmap_.next_marked(static_cast<Offset>(range.begin), end); at < end;) {
+      const Words size = Object{at}.header().words();
+      visit(Object{at}, size);
+      at = bitmap_.next_marked(static_cast<Offset>(at + size), end);
+    }
+  }
+
+  template <class Visitor>
+  void for_each_live(Visitor visit) const {
+    for (const Region* region : sources_) for_each_live({region->begin, region->used_end()}, visit);
+  }
+
+  RegionList sources_;
+  Regions& regions_;
+  MarkBitmap& bitmap_;
+  OffsetTable table_;
+  std::vector<Filled> filled_;
+  std::optional<std::size_t> current_;  // the entry that small objects are going into
+  std::size_t next_region_ = 0;
+};
+
+}  // namespace
+
+Bytes compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
+              Observer* observer) {
+  Compactor compactor{std::move(marked), regions, bitmap};
+  compactor.plan();
+  compactor.update_references(roots);
+  const Bytes moved = compactor.slide(observer);
+  compactor.relabel();
+  return moved;
+}
+
+}  // namespace heapling::core

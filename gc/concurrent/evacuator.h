@@ -1,0 +1,110 @@
+// evacuator.h: concurrent copying in one pass (Baker, 1978).
+//
+// Invariant "to-space": from the flip on, a mutator never holds a reference into the collection
+// set, except to an object that is self-forwarded. The flip forwards its roots, and the load
+// barrier forwards whatever it reads. So it cannot write a stale reference anywhere, and what it
+// allocates needs no scanning.
+// Invariant "one version": one compare-and-swap on the header decides where an object lives.
+//
+// The work is slots. Forwarding one copies its target, with the target's neighbours
+// (speed/drafts.h), and pushes the slots that lead further.
+//
+// Checked by the verifier when evacuation ends.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <deque>
+
+#include "heapling/gc/concurrent/remembered_set.h"
+#include "heapling/gc/concurrent/shared_bump_allocator.h"
+#include "heapling/gc/concurrent/work.h"
+#include "heapling/heap/mark_bitmap.h"
+#include "heapling/threads/observer.h"
+
+namespace heapling::core {
+
+// What an evacuation found, by the age of the regions that it emptied.
+struct Survival {
+  std::array<Bytes, kAges> collected{};
+  std::array<Bytes, kAges> survived{};
+  Bytes copied{};
+  Bytes promoted{};
+};
+
+class Evacuator {
+ public:
+  Evacuator(Regions& regions, MarkBitmap& bitmap, RememberedSet& remembered, Scheduler& scheduler,
+            Observer* observer);
+  Evacuator(const Evacuator&) = delete;
+  Evacuator& operator=(const Evacuator&) = delete;
+  ~Evacuator();
+
+  // In a pause: the collection set is every young region, and these old ones.
+  void flip(const RegionList& old_regions, unsigned tenuring_threshold);
+  // In that pause, for a major cycle: makes every other old region a source.
+  void walk_old_regions();
+  const RegionList& sources() const { return sources_; }
+
+  // The to-space version of an object in the collection set. It never waits and never fails.
+  // It may copy neighbours too, up to `most` objects in all.
+  Object forward(Object object, Tracer& tracer, std::size_t most = 1) {
+    std::ptrdiff_t budget = 0;
+    return forward(object, tracer, most, budget);
+  }
+  // Once tracing has ended: where any object is now, or null if it has died.
+  static Object survivor(Object object) {
+    const bool moving = (object.state() & state::kCollectionSet) != 0;
+    return moving ? object.forwardee(object.header()) : object;
+  }
+  // Does one batch from the tracer's stack.
+  void trace(Tracer& tracer);
+
+  // In a pause, once tracing has ended.
+  void retire_buffers(Tracer& tracer);
+  // In a pause, once weak handles are forwarded: frees the collection set, but for failed().
+  Survival finish();
+  // The regions in which some object found no room. Each needs repair() before the next flip.
+  const RegionList& failed() const { return failed_; }
+  static void repair(const Region& region);
+  // In a pause: later promotions go to a fresh region.
+  void retire_old_regions() {
+    for (const Age age : {kOldAge, kSpineAge}) to_space_[age].retire();
+  }
+
+  // Counts flips, and so changes only in a pause.
+  std::uint64_t epoch() const { return epoch_; }
+
+ private:
+  template <class Bits>
+  void update(Slot<Bits> slot, Tracer& tracer, std::ptrdiff_t& budget);
+  Object forward(Object object, Tracer& tracer, std::size_t most, std::ptrdiff_t& budget) {
+    const Header header = object.header();
+    return header.reached() ? object.forwardee(header) : copy(object, header, most, tracer, budget);
+  }
+  Object copy(Object first, Header header, std::size_t most, Tracer& tracer,
+              std::ptrdiff_t& budget);
+  Object allocate_slowly(Range& buffer, Age age, Words words);
+  Object self_forward(Object object, Header header, Tracer& tracer);
+  void walk(Object from, Tracer& tracer);
+  void retire(Range& buffer, Age age);
+  // Old objects keep their age, and so a spine stays together.
+  Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
+
+  Regions& regions_;
+  MarkBitmap& bitmap_;
+  RememberedSet& remembered_;
+  Scheduler& scheduler_;
+  Observer* observer_;
+  std::deque<SharedBumpAllocator> to_space_;  // by the age that copies are given
+  RegionList collection_set_;
+  RegionList sources_;
+  RegionList failed_;
+  bool under_way_ = false;
+  unsigned threshold_ = 1;
+  std::uint64_t epoch_ = 0;
+  // Counts that are read after the pause that ends tracing, so relaxed.
+  std::array<std::atomic<Words>, kAges> copied_{};
+};
+
+}  // namespace heapling::core

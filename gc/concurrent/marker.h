@@ -1,0 +1,61 @@
+// marker.h: concurrent snapshot-at-the-beginning marking (Yuasa, 1990).
+//
+// Invariant "snapshot": whatever was reachable at Init Mark is marked by Final Mark. Whatever is
+// allocated or copied in between lies outside the snapshot, and counts as live anyway.
+//
+// Only old regions are in the snapshot, and a young cycle moves none of them. So young cycles run
+// in the middle of marking without disturbing anything that the marker's stacks point to.
+//
+// Checked by the verifier at Final Mark.
+#pragma once
+
+#include <cstdint>
+
+#include "heapling/gc/concurrent/regions.h"
+#include "heapling/gc/concurrent/work.h"
+#include "heapling/heap/mark_bitmap.h"
+#include "heapling/threads/observer.h"
+
+namespace heapling::core {
+
+class Marker {
+ public:
+  Marker(Regions& regions, MarkBitmap& bitmap, Scheduler& scheduler, Observer* observer)
+      : regions_(regions), bitmap_(bitmap), scheduler_(scheduler), observer_(observer) {}
+
+  // In a pause, with every region old: puts them all in the snapshot.
+  void start();
+  // Logs an object: it will be marked and scanned, if it is in the snapshot.
+  static void shade(Object object, Tracer& tracer) {
+    if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
+  }
+  // Drops what is marked already from a mutator's log.
+  void filter(Packet& log) const;
+  // Does one batch from the tracer's stack.
+  void trace(Tracer& tracer);
+  // In a pause, once weak handles are cleared: frees the regions in which nothing was marked.
+  // Returns the bytes that were.
+  Bytes finish();
+  void forget_snapshot() { snapshot_.clear(); }
+
+  // White, in the tricolour terms: dead, if marking has ended.
+  bool is_unmarked(Object object) const {
+    return (object.state() & state::kSnapshot) != 0 && !bitmap_.is_marked(object);
+  }
+  const RegionList& snapshot() const { return snapshot_; }
+  // Counts markings. Like the snapshot it changes only in a pause.
+  std::uint64_t epoch() const { return epoch_; }
+
+ private:
+  Words scan_from(Object first, Tracer& tracer, std::ptrdiff_t& budget);
+  Words blacken(Object object, Header header);
+
+  Regions& regions_;
+  MarkBitmap& bitmap_;
+  Scheduler& scheduler_;
+  Observer* observer_;
+  RegionList snapshot_;
+  std::uint64_t epoch_ = 0;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,41 @@
+#include "heapling/gc/concurrent/regulator/allocation_failures.h"
+
+#include <algorithm>
+
+namespace heapling::core {
+
+std::optional<CycleKind> AllocationFailures::escalate(std::optional<CycleKind> tried,
+                                                      Words words) const {
+  return escalation_.next(tried, {.young_regions = regions_.usage().young > Bytes{},
+                                  .humongous = words > regions_.largest_regular()});
+}
+
+void AllocationFailures::cycle_ended(const CycleEnded& cycle, bool in_need) {
+  const CycleKind effort = cycle.effort();
+  const bool measure = effort != CycleKind::kYoung && in_need;
+  Occupancy after = measure ? fragmentation() : Occupancy{};
+  after.available = regions_.available();
+  after.used = cycle.after.used();
+  Occupancy before = measure ? before_ : after;
+  before.used = cycle.before.used();
+  escalation_.collection_ended(effort, good_progress(before, after, settings_));
+  if (effort < CycleKind::kDegenerated) return;
+  const Bytes freed = before.used - after.used;
+  escalation_.garbage_found(before.used - cycle.marked,
+                            effort == CycleKind::kFull ? cycle.immediate_garbage : freed);
+}
+
+Occupancy AllocationFailures::fragmentation() const {
+  Words unused = 0;
+  std::size_t run = 0;
+  std::size_t longest_run = 0;
+  for (const Region& region : regions_.all()) {
+    run = region.use == Region::Use::kFree ? run + 1 : 0;
+    longest_run = std::max(longest_run, run);
+    if (region.use == Region::Use::kObjects) unused += region.end - region.used_end();
+  }
+  return {.internal_fragmentation = share(bytes_in(unused), regions_.usage().used()),
+          .external_fragmentation = 1 - share(regions_.size_of(longest_run), regions_.free())};
+}
+
+}  // namespace heapling::core

@@ -1,0 +1,110 @@
+// regulator.h: watches the heap, asks the heuristics, and requests cycles.
+//
+// It looks on a timer, on its own thread, and also whenever allocation passes the level that it
+// last published. At 10 GB/s a millisecond's sleep is 10 MB, so the thread that passes the level
+// takes the look itself instead of waking another.
+//
+// It decides nothing: every choice is made in heuristics/, from figures gathered here.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "heapling/gc/concurrent/regulator/workers.h"
+#include "heapling/heuristics/nursery.h"
+#include "heapling/heuristics/policy.h"
+#include "heapling/threads/breakdown.h"
+#include "heapling/threads/requests.h"
+
+namespace heapling::core {
+
+struct RegulatorParts {
+  const Settings& settings;
+  Scheduler& scheduler;
+  EventQueue& events;
+  CycleStatistics& statistics;
+  Requests& requests;
+  Safepoint& safepoint;
+  Breakdown& breakdown;
+  Regions& regions;
+  Workers& workers;
+};
+
+class Regulator : RegulatorParts {
+ public:
+  Regulator(const RegulatorParts& parts, const PolicyFactory& make);
+
+  // From the slow path of allocation.
+  void check();
+  // The regulator thread says how long it is about to sleep.
+  void look(Seconds next_sleep = {});
+  void explicit_request();
+
+  // The task of a major cycle's select phase, and its result for the pause that follows.
+  void choose_regions(const RegionList& marked_regions);
+  const RegionList& chosen_regions() const { return chosen_; }
+
+  // In a pause.
+  void cycle_started(Cycle& cycle);
+  void eden_emptied(Bytes promoted);
+  void flipping(Cycle& cycle, const RegionList& old_regions);
+  void evacuated(const Cycle& cycle, const Survival& survival);
+  void cycle_ended(Cycle& cycle);
+  bool wants_wholesale() const { return nursery_.plan().wholesale; }
+  // After a promotion: whether new regions are old from now on.
+  void choose_generation();
+
+  // For running mutators too.
+  bool allocating_old() const { return allocating_old_; }
+  Bytes tlab_capacity() const { return tlab_capacity_; }
+  // The memory that mutators may use up before this cycle must have ended.
+  Bytes runway(const Cycle& cycle) const;
+
+ private:
+  // A policy, and what it has been told.
+  struct Watch {
+    BytesPerSecond rate() const {
+      return policy->outlook().average_rate.value_or(BytesPerSecond{});
+    }
+
+    std::unique_ptr<Policy> policy;
+    bool running = false;
+    Bytes allocated_at_start{};
+    Seconds marking_work{};  // in the last cycle that did each
+    Seconds evacuation_work{};
+  };
+
+  void evaluate();
+  Bytes evaluate_young();
+  Bytes ask(Watch& watch, CycleKind kind);
+  Observation observe(CycleKind kind) const;
+  Watch& watch_of(CycleKind kind);
+  void fit_capacity(Bytes retained, Bytes consumed);
+  Seconds time_for(Seconds work, BytesPerSecond rate, bool major) const;
+  void replan();
+
+  // What Regions::taken_by_mutators() must reach for the next look. It only steers, so relaxed.
+  std::atomic<std::uint64_t> next_look_{0};
+  RegionList chosen_;
+
+  // What follows changes under the lock. What changes only in pauses, mutators read without it.
+  Lock lock_;
+  Watch young_;
+  Watch major_;
+  Nursery nursery_;
+  unsigned tenuring_threshold_;
+  Seconds sleep_{};
+  Bytes capacity_;
+  Bytes tlab_capacity_;  // what mutators can allocate between two cycles
+  Bytes live_;
+  Bytes reserve_limit_;
+  Bytes copy_room_;    // what the next major evacuation would like to find free
+  Bytes wanted_live_;  // what the last one would have copied, given the room
+  Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
+  Seconds eden_emptied_{};
+  Bytes promoted_;  // all growth of the old generation, up to then
+  std::uint64_t promotions_ = 0;
+  bool allocating_old_;
+};
+
+}  // namespace heapling::core

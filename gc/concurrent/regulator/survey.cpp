@@ -1,0 +1,36 @@
+#include "heapling/gc/concurrent/regulator/survey.h"
+
+#include <algorithm>
+
+namespace heapling::core {
+
+void Surveyor::survey(std::optional<Phase> during) {
+  const Seconds now = scheduler.now();
+  if (!events.survey_due(now, during)) return;
+  RegionsSurveyed event{now, during, regions.usage(), regions.taken_by_mutators()};
+  event.regions.reserve(regions.all().size());
+  Region* head = regions.all().data();
+  for (Region& region : regions.all()) {
+    const Region::Use use = surveyed(region.use);
+    RegionView& view = event.regions.emplace_back();
+    if (use == Region::Use::kFree) continue;
+    if (use != Region::Use::kContinuation) head = &region;
+    const auto up_to = [&](Words end) {
+      const Words inside =
+          std::min(end - std::min<Words>(end, region.begin), regions.region_words());
+      return static_cast<float>(inside) / static_cast<float>(regions.region_words());
+    };
+    view = {.used = true,
+            .humongous = use != Region::Use::kObjects,
+            .old = (region.state() & state::kOld) != 0,
+            .collecting = (region.state() & state::kCollectionSet) != 0,
+            .marking = (region.state() & state::kSnapshot) != 0,
+            .age = surveyed(head->age),
+            .fill = up_to(head->used_end())};
+    if (surveyed(head->marked))
+      view.live = up_to(Words{head->begin} + head->live.load(std::memory_order_relaxed));
+  }
+  events.post(std::move(event));
+}
+
+}  // namespace heapling::core

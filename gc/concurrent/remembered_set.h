@@ -1,0 +1,64 @@
+// remembered_set.h: the old slots that may point to young objects.
+//
+// Invariant "remembered": at a young flip, every old slot that holds a young reference is in this
+// set or in a thread's buffer, unless the set has overflowed.
+//
+// Without it, with O old and Y young:
+//   mutator:   O.next = Y, and drops its other references to Y
+//   young GC:  traces from the roots, never looks at O      => Y is freed while live
+//
+// Stores that allocate nothing can add entries without end. At half its limit the set asks for a
+// young cycle. At the limit it gives up, and the young generation is promoted wholesale, which
+// needs no set.
+//
+// Checked by the verifier at each young flip.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "heapling/gc/concurrent/work.h"
+#include "heapling/support/platform/scheduler.h"
+
+namespace heapling::core {
+
+class RememberedSet {
+ public:
+  // Its entries may take a 64th of the heap's size, and at least 2 MiB.
+  RememberedSet(Scheduler& scheduler, Bytes heap_size)
+      : lock_(scheduler), limit_(std::max(heap_size / 64, 2_MiB).count / sizeof(Work)) {}
+
+  // Returns whether a young cycle is now wanted.
+  bool remember(Work slot, Tracer& tracer) {
+    tracer.remembered.push_back(slot);
+    return tracer.remembered.size() >= kPacketSize && flush(tracer);
+  }
+
+  bool flush(Tracer& tracer) {
+    const std::scoped_lock guard{lock_};
+    size_ += tracer.remembered.size();
+    if (size_ > limit_ || tracer.remembered.empty()) {
+      tracer.remembered.clear();
+    } else {
+      packets_.push_back(std::exchange(tracer.remembered, {}));
+      tracer.remembered.reserve(kPacketSize);
+    }
+    return size_ > limit_ / 2;
+  }
+
+  // The rest is for pauses, once every thread's buffer is flushed.
+  bool overflowed() const { return size_ > limit_; }
+  const PacketList& packets() const { return packets_; }
+  PacketList take() {
+    size_ = 0;
+    return std::exchange(packets_, {});
+  }
+
+ private:
+  Lock lock_;
+  std::size_t limit_;
+  std::size_t size_ = 0;
+  PacketList packets_;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,54 @@
+#include "heapling/gc/concurrent/shared_bump_allocator.h"
+
+#include <algorithm>
+
+namespace heapling::core {
+namespace {
+
+Words room_in(const Region* region) {
+  return region == nullptr ? 0 : region->end - region->used_end();
+}
+
+}  // namespace
+
+Range SharedBumpAllocator::allocate_in(Region* region, Words least, Words most) {
+  if (region == nullptr) return {};
+  Offset top = region->used_end();
+  while (region->end - top >= least) {
+    const Words end = top + std::min<Words>(most, region->end - top);
+    scheduler_.step();
+    // Pairing "top": acquires memory that give_back() released after writing in it.
+    if (region->top.compare_exchange_weak(top, static_cast<Offset>(end), std::memory_order_acquire,
+                                          std::memory_order_relaxed)) {
+      return {.begin = top, .end = end};
+    }
+  }
+  return {};
+}
+
+Range SharedBumpAllocator::allocate(Words least, Words most) {
+  if (const Range range = allocate_in(current_.load(std::memory_order_acquire), least, most)) {
+    return range;
+  }
+  const std::scoped_lock guard{lock_};
+  Region* current = current_.load(std::memory_order_acquire);
+  if (const Range range = allocate_in(current, least, most)) return range;
+  Region* fresh = regions_.take(age_, taker_);
+  const Range range = allocate_in(fresh, least, most);
+  // One large object should not cost the small ones the rest of their region.
+  if (room_in(fresh) > room_in(current)) current_.store(fresh, std::memory_order_release);
+  return range;
+}
+
+void SharedBumpAllocator::give_back(Range unused) {
+  if (!unused) return;
+  auto top = static_cast<Offset>(unused.end);
+  const auto begin = static_cast<Offset>(unused.begin);
+  fill(unused.begin, unused.end);
+  scheduler_.step();
+  // Pairing "top": releases what was written here to whoever takes this memory next.
+  regions_.of(begin).top.compare_exchange_strong(top, begin, std::memory_order_release,
+                                                 std::memory_order_relaxed);
+}
+
+}  // namespace heapling::core

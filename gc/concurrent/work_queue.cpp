@@ -1,0 +1,90 @@
+#include "heapling/gc/concurrent/work_queue.h"
+
+#include <iterator>
+#include <utility>
+
+namespace heapling::core {
+
+void WorkQueue::open(std::initializer_list<Tasks> tasks) {
+  const std::scoped_lock guard{lock_};
+  tasks_ = tasks;
+  next_task_ = task_count_ = 0;
+  for (const Tasks& kind : tasks) task_count_ += kind.count;
+  update_hint();
+}
+
+void WorkQueue::add(Packet& packet) {
+  if (packet.empty()) return;
+  Packet fresh;
+  fresh.reserve(kPacketSize);
+  const std::scoped_lock guard{lock_};
+  packets_.push_front(std::exchange(packet, std::move(fresh)));
+  update_hint();
+}
+
+void WorkQueue::add(PacketList packets) {
+  const std::scoped_lock guard{lock_};
+  // The longer list stays where it is, so a pause does not pay for a large remembered set.
+  if (packets.size() > packets_.size()) packets.swap(packets_);
+  std::ranges::move(packets, std::back_inserter(packets_));
+  update_hint();
+}
+
+bool WorkQueue::enter() {
+  if (!has_work()) return false;
+  scheduler_.step();
+  const std::scoped_lock guard{lock_};
+  if (has_work()) ++inside_;
+  return has_work();
+}
+
+bool WorkQueue::take(Packet& stack) {
+  scheduler_.step();
+  const std::scoped_lock guard{lock_};
+  if (packets_.empty()) return false;
+  stack.swap(packets_.back());
+  packets_.pop_back();
+  update_hint();
+  return true;
+}
+
+std::optional<WorkQueue::Task> WorkQueue::claim_task() {
+  const std::scoped_lock guard{lock_};
+  if (next_task_ == task_count_) return std::nullopt;
+  Task task{.tasks = tasks_.data(), .index = next_task_, .first = next_task_ == 0};
+  for (; task.index >= task.tasks->count; ++task.tasks) task.index -= task.tasks->count;
+  ++next_task_;
+  update_hint();
+  return task;
+}
+
+// The older half, since in a depth-first trace it leads to the most work.
+void WorkQueue::share(Packet& stack) {
+  if (stack.size() < (has_work() ? 2 * kPacketSize : 2)) return;
+  const auto middle = stack.begin() + (std::ssize(stack) / 2);
+  Packet older(stack.begin(), middle);
+  stack.erase(stack.begin(), middle);
+  scheduler_.step();
+  const std::scoped_lock guard{lock_};
+  packets_.push_back(std::move(older));
+  update_hint();
+}
+
+bool WorkQueue::leave(Packet& stack) {
+  scheduler_.step();
+  const std::scoped_lock guard{lock_};
+  if (!stack.empty()) packets_.push_back(std::exchange(stack, {}));
+  update_hint();
+  return --inside_ == 0 && !has_work();
+}
+
+bool WorkQueue::drained() {
+  const std::scoped_lock guard{lock_};
+  return inside_ == 0 && !has_work();
+}
+
+void WorkQueue::update_hint() {
+  has_work_.store(!packets_.empty() || next_task_ < task_count_, std::memory_order_relaxed);
+}
+
+}  // namespace heapling::core

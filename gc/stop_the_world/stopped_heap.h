@@ -1,0 +1,24 @@
+// stopped_heap.h: what the operations of StopTheWorld and Space act on.
+#pragma once
+
+#include "heapling/gc/stop_the_world/spaces.h"
+#include "heapling/gc/stop_the_world/store_log.h"
+#include "heapling/heap/mark_bitmap.h"
+#include "heapling/threads/observer.h"
+
+namespace heapling::core {
+
+struct StoppedHeap {
+  const Settings& settings;
+  Roots& roots;
+  Observer* observer;
+
+  Spaces spaces{settings};
+  MarkBitmap marks{spaces.memory()};
+  StoreLog stores{spaces.memory()};
+  Words marked_to = 0;  // no mark lies above this
+  Words marked = 0;     // these two in the collection under way
+  Words copied = 0;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,103 @@
+#include "heapling/threads/allocator.h"
+
+#include <utility>
+
+#include "heapling/support/errors.h"
+
+namespace heapling::core {
+
+Allocator::Allocator(const Settings& settings, Scheduler& scheduler, EventQueue& events,
+                     const Safepoint& safepoint, Waiters& waiters, CycleStatistics& statistics)
+    : settings_(settings),
+      scheduler_(scheduler),
+      events_(events),
+      safepoint_(safepoint),
+      waiters_(waiters),
+      statistics_(statistics),
+      sizing_(settings.tlab, settings.region_size) {}
+
+Allocation Allocator::allocate(MutatorState& thread, Header header) {
+  scheduler_.throw_if_forked();
+  const Words words = header.words();
+  if (bytes_in(words) > settings_.max_size) refuse(bytes_in(words));
+  Allocation allocation{.object = thread.collector.before_allocation(thread, header)};
+  if (!allocation.object) allocation = try_allocate(thread, words);
+  if (!allocation.object) allocation = {.object = waiters_.wait_for(thread, words)};
+  if (!allocation.object) refuse(bytes_in(words));
+  if (allocation.path == Allocation::Path::kOutside) thread.tlab.count_outside(words);
+  return allocation;
+}
+
+Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
+  Collector& collector = thread.collector;
+  Tlab& tlab = thread.tlab;
+  if (!settings_.tlab.enabled || words > collector.largest_in_tlab()) {
+    return {.object = collector.allocate_outside(words)};
+  }
+  if (words <= tlab.tail().size()) {
+    return {.object = tlab.allocate_from_tail(words), .path = Allocation::Path::kSameTlab};
+  }
+  if (sizing_.keep_tail(thread.budget, bytes_in(tlab.tail().size()))) {
+    ++tlab.statistics.slow_allocations;
+    return {.object = collector.allocate_outside(words)};
+  }
+
+  const std::optional<TlabRequest> request = sizing_.request(thread.budget, bytes_in(words));
+  const Range fresh = request ? collector.allocate_tlab(thread, words, *request) : Range{};
+  tlab.statistics.refill_waste += tlab.retire();
+  if (!fresh) return {.object = collector.allocate_outside(words)};
+  tlab.refill(fresh);
+  sizing_.refilled(thread.budget);
+  return {.object = tlab.allocate_from_tail(words), .path = Allocation::Path::kNewTlab};
+}
+
+void Allocator::refuse(Bytes request) {
+  statistics_.count_out_of_memory();
+  throw OutOfMemory{request, statistics_.figures().live, settings_.max_size};
+}
+
+void Allocator::attach(MutatorState& thread) {
+  attached_.fetch_add(1, std::memory_order_relaxed);
+  thread.budget = sizing_.start(space_for(thread));
+}
+
+// The tail goes back, since ten thousand short-lived threads should not each cost a whole TLAB.
+void Allocator::detach(MutatorState& thread) {
+  attached_.fetch_sub(1, std::memory_order_relaxed);
+  const Range tail = thread.tlab.tail();
+  thread.tlab.statistics.gc_waste += thread.tlab.retire();
+  thread.collector.detach(thread, tail);
+}
+
+void Allocator::retire_tlabs(std::uint64_t cycle) {
+  TlabEpoch epoch;
+  for (MutatorState* thread : safepoint_.threads()) {
+    TlabStatistics& figures = thread->tlab.statistics;
+    figures.gc_waste += thread->tlab.retire();
+    epoch.allocated += thread->tlab.position() - thread->position_at_cycle;
+    epoch.refills += figures.refills;
+    if (figures.refills != 0) ++epoch.allocating_threads;
+  }
+  sizing_.end_epoch(epoch);
+
+  for (MutatorState* thread : safepoint_.threads()) {
+    const Bytes position = thread->tlab.position();
+    const Bytes allocated = position - std::exchange(thread->position_at_cycle, position);
+    sizing_.resize(thread->budget, allocated, epoch, space_for(*thread));
+    if (allocated == Bytes{}) continue;
+    thread->totals.tlab += thread->tlab.statistics;
+    events_.post(TlabsRetired{.cycle = cycle,
+                              .time = scheduler_.now(),
+                              .thread = thread->totals.thread,
+                              .tlab = std::exchange(thread->tlab.statistics, {}),
+                              .desired = thread->budget.desired});
+    Mutators::publish(*thread);
+  }
+}
+
+TlabSpace Allocator::space_for(const MutatorState& thread) const {
+  return {.capacity = thread.collector.tlab_capacity(),
+          .attached_threads = attached_.load(std::memory_order_relaxed)};
+}
+
+}  // namespace heapling::core

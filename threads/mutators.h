@@ -1,0 +1,54 @@
+// mutators.h: a thread's life in the heap: attaching, polling, blocking and detaching.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "heapling/support/events/event_queue.h"
+#include "heapling/threads/breakdown.h"
+#include "heapling/threads/collector.h"
+
+namespace heapling::core {
+
+class Mutators {
+ public:
+  Mutators(Scheduler& scheduler, EventQueue& events, Roots& roots, Safepoint& safepoint,
+           const Breakdown& breakdown);
+
+  void attach(MutatorState& thread, std::string name);
+  // After Allocator::detach(), which gives the collector the thread's buffers.
+  void detach(MutatorState& thread);
+  void block(MutatorState& thread);
+  void unblock(MutatorState& thread);
+  // The slow path of a poll. Throws if the heap is broken.
+  void poll(MutatorState& thread);
+  // Helps the collector, or failing that blocks, until a pause has made `done` true.
+  void await(MutatorState& thread, const std::function<bool()>& done);
+  // Call this after changing anything that could make a pause due or give workers work.
+  void poke(MutatorState& thread);
+
+  // A fiber's roots.
+  RootStack* new_stack(MutatorState& thread);
+  void release_stack(RootStack& stack);
+  static void switch_stack(MutatorState& thread, RootStack& next);
+
+  // Lets other threads see this one's figures.
+  static void publish(MutatorState& thread);
+  void add_statistics(Statistics& statistics);
+
+ private:
+  void wait_for_listeners(MutatorState& thread);
+
+  Scheduler& scheduler_;
+  EventQueue& events_;
+  Roots& roots_;
+  Safepoint& safepoint_;
+  const Breakdown& breakdown_;
+  std::atomic<std::uint32_t> ordinals_{0};  // only counts, so relaxed
+  Lock lock_;
+  ThreadStatistics departed_;
+};
+
+}  // namespace heapling::core

@@ -1,0 +1,78 @@
+#include "heapling/threads/waiters.h"
+
+#include <algorithm>
+
+namespace heapling::core {
+
+Waiters::Waiters(Scheduler& scheduler, EventQueue& events, Mutators& mutators, Requests& requests,
+                 const CycleStatistics& statistics)
+    : scheduler_(scheduler),
+      events_(events),
+      mutators_(mutators),
+      requests_(requests),
+      statistics_(statistics),
+      lock_(scheduler) {}
+
+Object Waiters::wait_for(MutatorState& thread, Words words) {
+  Waiter waiter{thread.collector, words, statistics_.next_cycle()};
+  if (!waiter.next()) return {};
+  {
+    const std::scoped_lock guard{lock_};
+    queue_.push_back(&waiter);
+    publish_need();
+  }
+  const Seconds start = scheduler_.now();
+  const Seconds assisted = thread.totals.assisting;
+  try {
+    mutators_.await(thread, [&] { return waiter.answered; });
+  } catch (...) {
+    const std::scoped_lock guard{lock_};
+    std::erase(queue_, &waiter);
+    if (waiter.grant) grants_.fetch_sub(1, std::memory_order_relaxed);
+    throw;
+  }
+  const Seconds took = scheduler_.now() - start;
+  thread.totals.stalled += took - (thread.totals.assisting - assisted);
+  events_.post(AllocationStalled{start, took, thread.totals.thread, bytes_in(words)});
+  if (waiter.grant) {
+    grants_.fetch_sub(1, std::memory_order_relaxed);
+    mutators_.poke(thread);
+  }
+  return waiter.grant;
+}
+
+void Waiters::cycle_ended(const CycleEnded& cycle) {
+  for (Waiter* waiter : queue_) {
+    // A cycle that began earlier could not know of what has died since.
+    if (cycle.cycle >= waiter->ticket) waiter->tried = std::max(waiter->tried, {cycle.effort()});
+  }
+}
+
+void Waiters::serve() {
+  if (queue_.empty()) return;
+  bool served_one = false;
+  std::erase_if(queue_, [&](Waiter* waiter) {
+    // The collection did not fail this waiter if what it freed went to one further ahead.
+    if (served_one) waiter->tried.reset();
+    const bool last_chance = !waiter->next();
+    Collector& collector = waiter->collector;
+    waiter->grant = collector.allocate_outside(waiter->words);
+    if (!waiter->grant && last_chance) {
+      collector.give_up_reserve();
+      waiter->grant = collector.allocate_outside(waiter->words);
+    }
+    if (waiter->grant) grants_.fetch_add(1, std::memory_order_relaxed);
+    served_one = served_one || waiter->grant;
+    waiter->answered = waiter->grant || last_chance;
+    return waiter->answered;
+  });
+  publish_need();
+}
+
+void Waiters::publish_need() {
+  std::optional<CycleKind> need;
+  for (const Waiter* waiter : queue_) need = std::max(need, waiter->next());
+  requests_.set_need(need);
+}
+
+}  // namespace heapling::core
