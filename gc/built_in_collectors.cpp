@@ -11,7 +11,7 @@ std::vector<NamedCollector> built_in_collectors() {
           mark_compact(),
           ref_count(),
           serial(),
-          {std::string{kConcurrent}, "marks and evacuates while the program runs; generational"}};
+          {"concurrent", "marks and evacuates while the program runs; generational"}};
 }
 
 }  // namespace heapling

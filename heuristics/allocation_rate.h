@@ -1,7 +1,7 @@
 // allocation_rate.h: how fast memory is going, over the long run and in the last moments.
 //
-// Invariant "every byte once": a sample is the difference of two readings of a counter that never
-// resets, weighted by the time between them. Cycles neither force nor restart slow samples.
+// A sample is the difference of two readings of a counter that never resets, weighted by the time
+// between them. Cycles neither force nor restart slow samples.
 #pragma once
 
 #include <optional>

@@ -1,6 +1,6 @@
 // built_in_policies.cpp: the five heuristics.
 //
-// Invariant "no privileges": each uses only what policy.h offers to a user's own.
+// Each uses only what policy.h offers to a user's own.
 #include "heapling/heuristics/policy.h"
 
 namespace heapling {

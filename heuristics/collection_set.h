@@ -1,7 +1,7 @@
 // collection_set.h: which regions a major cycle evacuates.
 //
-// Invariant "one verdict a region": a rule is shown each candidate once and says yes or no, so
-// no rule, a user's included, can name a region twice or one that may not move.
+// A rule is shown each candidate once and says yes or no, so no rule, a user's included, can name a
+// region twice or one that may not move.
 #pragma once
 
 #include <cstdint>

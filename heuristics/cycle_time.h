@@ -1,8 +1,7 @@
 // cycle_time.h: how long the next cycle will take, by the average and by the trend.
 //
-// Invariant "bounded trend": the line is followed no further than its points span, and to no
-// more than twice the longest. Otherwise 10 ms and 15 ms cycles 20 ms apart would predict
-// 2.5 s after ten idle seconds.
+// The line is followed no further than its points span, and to no more than twice the longest.
+// Otherwise 10 ms and 15 ms cycles 20 ms apart would predict 2.5 s after ten idle seconds.
 #pragma once
 
 #include "heapling/heuristics/observation.h"

@@ -1,7 +1,7 @@
 // feedback.h: how past cycles make the triggers bolder or more careful.
 //
-// Invariant "bounded caution": the penalty stays within 0 to 100 percent, and the margin and the
-// spike threshold within kMinDeviations to kMaxDeviations, whatever the history.
+// The penalty stays within 0 to 100 percent, and the margin and the spike threshold within
+// kMinDeviations to kMaxDeviations, whatever the history.
 #pragma once
 
 #include "heapling/heuristics/observation.h"

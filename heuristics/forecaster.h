@@ -1,7 +1,7 @@
 // forecaster.h: everything that a policy remembers, turned into an Outlook for its rules.
 //
-// Invariant "fresh fast samples": they are taken only between cycles and dropped when one ends,
-// so a line is never fitted across a cycle, whose assists and stalls distort the rate.
+// They are taken only between cycles and dropped when one ends, so a line is never fitted across a
+// cycle, whose assists and stalls distort the rate.
 #pragma once
 
 #include "heapling/heuristics/allocation_rate.h"

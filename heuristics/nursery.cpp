@@ -27,19 +27,20 @@ Nursery::Nursery(const Settings& settings)
 void Nursery::learn(const YoungOutcome& cycle) {
   if (cycle.eden.collected < std::min(plan_.size, smallest_) / 4) return;
   const bool probed = std::exchange(probing_, false);
-  const double memory = probed ? 0 : 0.75;
-  collected_ = (memory * collected_) + as_double(cycle.eden.collected);
-  survived_ = (memory * survived_) + as_double(cycle.eden.survived);
-  copied_ = (memory * copied_) + as_double(cycle.copied);
-  plan_.survival = survived_ / collected_;
+  if (probed) collected_ = survived_ = copied_ = DecayingAverage{};
+  collected_.move_towards(as_double(cycle.eden.collected), 0.25);
+  survived_.move_towards(as_double(cycle.eden.survived), 0.25);
+  copied_.move_towards(as_double(cycle.copied), 0.25);
+  plan_.survival = survived_.mean() / collected_.mean();
 
   plan_.wholesale = may_promote_ && plan_.survival > kMostSurvives;
   patience_ = plan_.wholesale ? std::min(4 * patience_, kMostPatience) : 1;
   plan_.probe_at = cycle.now + cycle.work * patience_ * share(smallest_, cycle.eden.collected);
   if (probed) return;
-  if (copied_ > kGrowAbove * collected_) {
-    wanted_ = std::min(wanted_ * (copied_ > 10 * kGrowAbove * collected_ ? 4 : 2), largest_);
-  } else if (copied_ < kShrinkBelow * collected_) {
+  const double copied = copied_.mean() / collected_.mean();
+  if (copied > kGrowAbove) {
+    wanted_ = std::min(wanted_ * (copied > 10 * kGrowAbove ? 4 : 2), largest_);
+  } else if (copied < kShrinkBelow) {
     wanted_ = std::max(wanted_ * 7 / 8, smallest_);
   }
 }

@@ -1,10 +1,11 @@
 // nursery.h: how much to allocate between young cycles, and whether to have them at all.
 //
-// Invariant "copy only what pays": the nursery starts small, to stay in cache, and grows while
-// copying is a noticeable part of the work. When most of it survives whatever its size, it is
-// promoted wholesale, with a real young cycle now and then to see whether that still holds.
+// The nursery starts small, to stay in cache, and grows while copying is a noticeable part of the
+// work. When most of it survives whatever its size, it is promoted wholesale, with a real young
+// cycle now and then to see whether that still holds.
 #pragma once
 
+#include "heapling/heuristics/series.h"
 #include "heapling/heuristics/tenuring.h"
 #include "heapling/support/settings/settings.h"
 
@@ -48,9 +49,9 @@ class Nursery {
   Bytes wanted_;
   double patience_ = 1;  // a spell of wholesale promotion, in multiples of what a probe costs
   bool probing_ = false;
-  double collected_ = 0;  // decaying sums of bytes
-  double survived_ = 0;
-  double copied_ = 0;
+  DecayingAverage collected_;  // bytes a cycle
+  DecayingAverage survived_;
+  DecayingAverage copied_;
   NurseryPlan plan_;
 };
 

@@ -1,7 +1,7 @@
 // observation.h: what the mechanism tells a policy.
 //
-// Invariant "no clock": times come in as arguments, so one policy runs unchanged on real
-// threads, under a deterministic schedule and in the simulator.
+// Times come in as arguments, so one policy runs unchanged on real threads, under a deterministic
+// schedule and in the simulator.
 #pragma once
 
 #include <cstdint>

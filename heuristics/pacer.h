@@ -1,7 +1,7 @@
 // pacer.h: how much collecting a mutator owes for what it has just allocated.
 //
-// Invariant "ends in time": once a cycle has used more of its memory than it has done of its work,
-// each byte allocated pays its share of the work that is left. So the two run out together.
+// Once a cycle has used more of its memory than it has done of its work, each byte allocated pays
+// its share of the work that is left. So the two run out together.
 #pragma once
 
 #include <algorithm>

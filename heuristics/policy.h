@@ -1,8 +1,8 @@
 // policy.h: when to start a cycle, and what to evacuate. Derive from Policy to write your own.
 //
-// Invariant "no futile cycles": until something is allocated after a cycle, only the guaranteed
-// interval or the aggressive heuristic starts another, whatever a rule says. A heap that is
-// full of live data and at rest would otherwise collect for ever.
+// Until something is allocated after a cycle, only the guaranteed interval or the aggressive
+// heuristic starts another, whatever a rule says. A heap that is full of live data and at rest
+// would otherwise collect for ever.
 //
 // A policy is called by one thread at a time. Only choose() and record() allocate.
 #pragma once

@@ -1,7 +1,7 @@
 // regulator_sleep.h: how long the regulator waits between looks.
 //
-// Invariant "never oversleeps": the sleep grows only while nothing is allocated, and a refill that
-// passes Policy::trigger_level() asks the policy without waiting for it to end.
+// The sleep grows only while nothing is allocated, and a refill that passes Policy::trigger_level()
+// asks the policy without waiting for it to end.
 #pragma once
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // reserve.h: how free memory is divided between mutators and the collector's copies.
 //
-// Invariant "room to copy": a one-pass evacuation frees nothing until it ends, so the copies and
-// all that is allocated meanwhile must fit in what was free at the flip.
+// A one-pass evacuation frees nothing until it ends, so the copies and all that is allocated
+// meanwhile must fit in what was free at the flip.
 #pragma once
 
 #include <algorithm>

@@ -1,7 +1,5 @@
 #include "heapling/heuristics/series.h"
 
-#include <utility>
-
 namespace heapling {
 namespace {
 
@@ -60,11 +58,14 @@ Line fit_line(std::span<const Reading> samples) {
 }
 
 void DecayingAverage::add(double value, double weight) {
-  const bool first = std::exchange(empty_, false);
-  const double pull = first ? 1 : weight * decay_ / (weight * decay_ + 1 - decay_);
+  move_towards(value, empty() ? 1 : weight * decay_ / (weight * decay_ + 1 - decay_));
+}
+
+void DecayingAverage::move_towards(double value, double share) {
+  ++count_;
   const double difference = value - mean_;
-  mean_ += pull * difference;
-  variance_ = (1 - pull) * (variance_ + pull * square(difference));
+  mean_ += share * difference;
+  variance_ = (1 - share) * (variance_ + share * square(difference));
 }
 
 }  // namespace heapling

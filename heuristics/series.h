@@ -1,12 +1,13 @@
 // series.h: the statistics that forecasts are made of.
 //
-// Invariant "no drift": spreads and fits are computed from the stored values, about their mean.
-// Running sums of squares cancel: after a week of uptime, a slope divides by zero.
+// Spreads and fits are computed from the stored values, about their mean. Running sums of squares
+// cancel: after a week of uptime, a slope divides by zero.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -64,17 +65,20 @@ Line fit_line(std::span<const Reading> samples);
 // A mean and variance over all history, in which each value counts for less than the next.
 class DecayingAverage {
  public:
-  explicit DecayingAverage(double decay) : decay_{decay} {}
+  explicit DecayingAverage(double decay = 0) : decay_{decay} {}
 
-  // A weight above 1 displaces more of the past.
+  // A weight above 1 displaces more of the past. The first value displaces all of it.
   void add(double value, double weight = 1);
-  bool empty() const { return empty_; }
+  // Moves the mean this share of the way to `value`. It begins at 0.
+  void move_towards(double value, double share);
+  std::uint64_t count() const { return count_; }
+  bool empty() const { return count_ == 0; }
   double mean() const { return mean_; }
   double deviation() const { return std::sqrt(variance_); }
 
  private:
   double decay_;
-  bool empty_ = true;
+  std::uint64_t count_ = 0;
   double mean_ = 0;
   double variance_ = 0;
 };

@@ -1,7 +1,7 @@
 // soft_maximum.h: the capacity that the triggers aim to stay within.
 //
-// Invariant "room to run": the soft maximum gives way to live data. Held to it, a heap with more
-// than that live would have nothing available after any cycle, and would start the next at once.
+// The soft maximum gives way to live data. Held to it, a heap with more than that live would have
+// nothing available after any cycle, and would start the next at once.
 #pragma once
 
 #include <algorithm>

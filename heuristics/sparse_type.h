@@ -1,7 +1,7 @@
 // sparse_type.h: which type, if any, is the thin spine of a structure that is mostly payload.
 //
-// Invariant "rare enough": a type is chosen only if its objects lie far apart. Then following its
-// links misses the cache at every step, and a slower way to allocate it costs little.
+// A type is chosen only if its objects lie far apart. Then following its links misses the cache at
+// every step, and a slower way to allocate it costs little.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // tenuring.h: the age at which survivors become old.
 //
-// Invariant "age only what dies": survivors stay young up to one age past the oldest that still
-// dies in numbers. Beyond it, copying them again would free nothing.
+// Survivors stay young up to one age past the oldest that still dies in numbers. Beyond it, copying
+// them again would free nothing.
 #pragma once
 
 #include <array>

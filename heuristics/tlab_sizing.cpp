@@ -12,14 +12,16 @@ constexpr Bytes whole_words(Bytes size) { return kWord * (size.count / kWord.cou
 
 }  // namespace
 
-void WarmingAverage::add(double value, unsigned percent) {
-  const auto weight = static_cast<double>(std::max<std::uint64_t>(percent, 100 / ++count_)) / 100;
-  value_ = (1 - weight) * value_ + weight * value;
+// The nth value weighs allocation_weight percent, or 1/n while that is more.
+void TlabSizing::learn(DecayingAverage& average, double value) const {
+  const auto percent =
+      std::max<std::uint64_t>(settings_.allocation_weight, 100 / (average.count() + 1));
+  average.move_towards(value, static_cast<double>(percent) / 100);
 }
 
 TlabSizing::TlabSizing(const TlabSettings& settings, Bytes largest)
     : settings_{settings}, largest_{largest} {
-  threads_.add(1, settings_.allocation_weight);
+  learn(threads_, 1);
 }
 
 // A buffer is half used, on average, when a cycle retires it.
@@ -28,11 +30,10 @@ unsigned TlabSizing::refill_goal() const {
 }
 
 TlabBudget TlabSizing::start(const TlabSpace& space) const {
-  const double threads = std::max(1.0, std::round(threads_.value()));
+  const double threads = std::max(1.0, std::round(threads_.mean()));
   TlabBudget thread{.desired = settings_.size > Bytes{} ? within_limits(settings_.size)
                                                         : size_for(1 / threads, space)};
-  thread.share.add(share(thread.desired * refill_goal(), space.capacity),
-                   settings_.allocation_weight);
+  learn(thread.share, share(thread.desired * refill_goal(), space.capacity));
   refilled(thread);
   return thread;
 }
@@ -56,8 +57,7 @@ void TlabSizing::refilled(TlabBudget& thread) const {
 }
 
 void TlabSizing::end_epoch(const TlabEpoch& epoch) {
-  if (epoch.allocating_threads > 0)
-    threads_.add(epoch.allocating_threads, settings_.allocation_weight);
+  if (epoch.allocating_threads > 0) learn(threads_, epoch.allocating_threads);
 }
 
 void TlabSizing::resize(TlabBudget& thread, Bytes allocated, const TlabEpoch& epoch,
@@ -66,9 +66,9 @@ void TlabSizing::resize(TlabBudget& thread, Bytes allocated, const TlabEpoch& ep
   // Enough refills make a share meaningful, however early the cycle came.
   const bool telling = epoch.refills >= refill_goal() || epoch.allocated > space.capacity / 2;
   if (telling && allocated > Bytes{}) {
-    thread.share.add(std::min(1.0, share(allocated, epoch.allocated)), settings_.allocation_weight);
+    learn(thread.share, std::min(1.0, share(allocated, epoch.allocated)));
   }
-  thread.desired = size_for(thread.share.value(), space);
+  thread.desired = size_for(thread.share.mean(), space);
   refilled(thread);
 }
 

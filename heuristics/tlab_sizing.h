@@ -1,32 +1,22 @@
 // tlab_sizing.h: how big a thread's next TLAB is, and when a tail is worth keeping.
 //
-// Invariant "bounded waste": each thread aims at the same number of refills a cycle, so the
-// half-used buffers that a cycle retires add up to the waste target, however unequal the threads.
+// Each thread aims at the same number of refills a cycle, so the half-used buffers that a cycle
+// retires add up to the waste target, however unequal the threads.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
+#include "heapling/heuristics/series.h"
 #include "heapling/support/settings/settings.h"
 
 namespace heapling {
-
-// An average in which the nth value weighs `percent`, or 1/n while that is more.
-class WarmingAverage {
- public:
-  void add(double value, unsigned percent);
-  double value() const { return value_; }
-
- private:
-  double value_ = 0;
-  std::uint64_t count_ = 0;
-};
 
 // One thread's part. Only TlabSizing changes it.
 struct TlabBudget {
   Bytes desired{};
   Bytes waste_limit{};
-  WarmingAverage share{};  // of all allocation
+  DecayingAverage share{};  // of all allocation
 };
 
 // Where TLABs come from: the nursery, or in single mode the mutators' free memory.
@@ -72,12 +62,13 @@ class TlabSizing {
               const TlabSpace& space) const;
 
  private:
+  void learn(DecayingAverage& average, double value) const;
   Bytes within_limits(Bytes size) const;
   Bytes size_for(double share_of_space, const TlabSpace& space) const;
 
   TlabSettings settings_;
   Bytes largest_;
-  WarmingAverage threads_;
+  DecayingAverage threads_;
 };
 
 }  // namespace heapling

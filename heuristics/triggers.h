@@ -1,7 +1,7 @@
 // triggers.h: the rules that start a cycle.
 //
-// Invariant "pure rules": a rule reads one Outlook, changes nothing, and answers with the
-// figures that it compared. Rules on rates multiply and never divide, since a rate may be 0.
+// A rule reads one Outlook, changes nothing, and answers with the figures that it compared. Rules
+// on rates multiply and never divide, since a rate may be 0.
 #pragma once
 
 #include <optional>

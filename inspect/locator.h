@@ -1,7 +1,7 @@
 // locator.h: says what is at any address.
 //
-// Invariant "ranges before reads": the answer comes from comparing the address with half-open
-// ranges. Only headers inside a region in use are ever read, so a wild address cannot fault.
+// The answer comes from comparing the address with half-open ranges. Only headers inside a region
+// in use are ever read, so a wild address cannot fault.
 #pragma once
 
 #include <cstddef>

@@ -1,7 +1,7 @@
 // simulator.h: a policy at work on a model heap, in virtual time.
 //
-// Invariant "no look skipped": the policy is asked whenever the real regulator would ask it, at
-// the end of each sleep and at each refill that passes its trigger level.
+// The policy is asked whenever the real regulator would ask it, at the end of each sleep and at
+// each refill that passes its trigger level.
 //
 // The model has one generation and no assists. When memory runs out, mutators wait, the cycle
 // counts as degenerated, and what they would have allocated meanwhile is dropped.

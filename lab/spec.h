@@ -1,7 +1,7 @@
 // spec.h: a mutator described in TOML, as data. docs/experiments.md is the format's manual.
 //
-// Invariant "checked once": read_spec() refuses whatever could not run, with its file, line and
-// key. So the code that runs a Spec tests nothing.
+// read_spec() refuses whatever could not run, with its file, line and key. So the code that runs a
+// Spec tests nothing.
 #pragma once
 
 #include <cstdint>

@@ -3,8 +3,8 @@
 // A run is split into shares, one for each thread or fiber. Each share is an object that is
 // constructed (set up), asked for requests one after another, finished and destroyed.
 //
-// Invariant "one stack": all four happen on the share's own thread or fiber, nested inside its
-// Mutator's lifetime. So a share may keep Roots as members, and the Mutator by reference.
+// All four happen on the share's own thread or fiber, nested inside its Mutator's lifetime. So a
+// share may keep Roots as members, and the Mutator by reference.
 //
 //   class Lists final : public heapling::Workload {
 //    public:

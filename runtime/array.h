@@ -1,7 +1,7 @@
 // array.h: the three kinds of array: of references, of tagged values, and of plain data.
 //
-// Invariant "elements are the payload": an Array has no members. Its length is in the header, and
-// its elements begin where it does, so it is reached only through a reference and never copied.
+// An Array has no members. Its length is in the header, and its elements begin where it does, so it
+// is reached only through a reference and never copied.
 #pragma once
 
 #include <cstddef>

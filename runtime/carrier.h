@@ -1,8 +1,8 @@
 // carrier.h: runs one thread's fibers in turn.
 //
-// Invariant "fibers stay": a fiber runs only on the thread that spawned it, so they all share that
-// thread's TLAB, buffers and sampler, and a switch exchanges nothing but stacks and root lists.
-// The thread's own stack is one of the fibers.
+// A fiber runs only on the thread that spawned it, so they all share that thread's TLAB, buffers
+// and sampler, and a switch exchanges nothing but stacks and root lists. The thread's own stack is
+// one of the fibers.
 #pragma once
 
 #include <atomic>

@@ -1,7 +1,7 @@
 // debugger.h: the locator and why_alive as functions to call from gdb.
 //
-// Invariant "already stopped": they ask for no pause, which the threads that a debugger holds could
-// never reach. They only read, and print to standard error.
+// They ask for no pause, which the threads that a debugger holds could never reach. They only read,
+// and print to standard error.
 #pragma once
 
 extern "C" void heapling_locate(const void* address);

@@ -1,7 +1,7 @@
 // fiber.h: lightweight mutators, and a way for them and threads to meet.
 //
-// Invariant "parked roots cost no pause": a fiber that is not running keeps its Roots, and workers
-// see to them concurrently (threads/roots.h).
+// A fiber that is not running keeps its Roots, and workers see to them concurrently
+// (threads/roots.h).
 #pragma once
 
 #include <cstddef>

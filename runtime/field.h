@@ -1,8 +1,8 @@
 // field.h: a reference inside a heap object.
 //
-// Invariant "one layer": every read and write of a slot goes through here, and so through the
-// barriers. Only constructors skip the store barrier: a new object overwrites nothing, and is
-// old only while no object is young.
+// Every read and write of a slot goes through here, and so through the barriers. Only constructors
+// skip the store barrier: a new object overwrites nothing, and is old only while no object is
+// young.
 #pragma once
 
 #include <cstdint>

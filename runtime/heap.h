@@ -1,7 +1,7 @@
 // heap.h: a heap with its collector, and the ways for a thread to enter it.
 //
-// Invariant "one heap at a time": a thread runs in the heap that it attached to last, and counts as
-// blocked in any other. So no heap's pause waits for a thread that is busy elsewhere.
+// A thread runs in the heap that it attached to last, and counts as blocked in any other. So no
+// heap's pause waits for a thread that is busy elsewhere.
 #pragma once
 
 #include <functional>

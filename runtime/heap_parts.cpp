@@ -11,7 +11,7 @@
 namespace heapling::core {
 namespace {
 
-CollectorFactory built_in(const std::string& name) {
+CollectorFactory built_in(std::string_view name) {
   std::vector<std::string> names;
   for (const NamedCollector& each : built_in_collectors()) {
     if (each.name == name) return each.make;
@@ -22,7 +22,7 @@ CollectorFactory built_in(const std::string& name) {
 }
 
 Settings named(Settings settings, const CollectorFactory& own) {
-  if (own && settings.collector == kConcurrent) settings.collector = "custom";
+  if (own && settings.is_concurrent()) settings.collector = "custom";
   return settings;
 }
 
@@ -37,7 +37,7 @@ HeapParts::HeapParts(const Settings& wanted, const PolicyFactory& policy,
                     ? std::make_unique<Inspector>(settings, scheduler, roots, safepoint, requests,
                                                   breakdown)
                     : nullptr),
-      collector(make_collector(policy, own ? own : built_in(settings.collector))) {
+      collector(make_collector(policy, own ? own : built_in(settings.collector.text()))) {
   try {
     collector->start();
   } catch (...) {

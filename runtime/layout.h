@@ -1,6 +1,6 @@
 // layout.h: from a C++ type to its descriptor and its header.
 //
-// Invariant "declared fields": the collector knows of exactly the Fields that `fields` lists.
+// The collector knows of exactly the Fields that `fields` lists.
 #pragma once
 
 #include <array>

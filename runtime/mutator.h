@@ -1,9 +1,10 @@
 // mutator.h: a thread's way into a heap: allocation, polls and bulk operations.
 //
-// Invariant "safepoints are calls on the mutator": objects move, as far as this thread can tell,
-// only inside a member function of Mutator, a Blocking scope, or a wait for a thread or fiber.
-// Invariant "constructed before seen": no safepoint comes between getting memory and the end of the
-// constructor. So memory need not be cleared, and a constructor must not allocate.
+// Objects move, as far as this thread can tell, only inside a member function of Mutator, a
+// Blocking scope, or a wait for a thread or fiber.
+//
+// No safepoint comes between getting memory and the end of the constructor. So memory need not be
+// cleared, and a constructor must not allocate.
 #pragma once
 
 #include <cstring>

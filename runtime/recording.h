@@ -1,7 +1,7 @@
 // recording.h: a span of a heap's events, as in JDK Flight Recorder. Several may run at once.
 //
-// Invariant "stopped means delivered": when stop() returns the sink has had every event, and will
-// get no more. sampler/recorder.h says which events those are.
+// When stop() returns the sink has had every event, and will get no more. sampler/recorder.h says
+// which events those are.
 #pragma once
 
 #include <deque>

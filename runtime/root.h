@@ -1,7 +1,7 @@
 // root.h: a local handle, which keeps a reference good across safepoints.
 //
-// Invariant "precise roots": a thread's or fiber's live Roots are exactly the list that starts at
-// its mutator. A pause updates them in place, so reading one needs no barrier.
+// A thread's or fiber's live Roots are exactly the list that starts at its mutator. A pause updates
+// them in place, so reading one needs no barrier.
 #pragma once
 
 #include "heapling/runtime/ref.h"

@@ -1,9 +1,10 @@
 // sampling.h: connects the allocation slow path to the profile, the listener and the recordings.
 //
-// Invariant "reported whole": an allocation is reported after its constructor has run, so whoever
-// hears of it finds a real object.
-// Invariant "watching keeps nothing": a sampled object is followed through a weak handle that is
-// never read through the barrier, which during a cycle would mark or copy its target.
+// An allocation is reported after its constructor has run, so whoever hears of it finds a real
+// object.
+//
+// A sampled object is followed through a weak handle that is never read through the barrier, which
+// during a cycle would mark or copy its target.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,8 @@
 // value_stack.h: many local roots side by side, for an interpreter's registers or operands.
 //
-// Invariant "roots below the top": the collector sees and updates exactly the slots below the top.
-// The others go stale, so write a slot again before raising the top over it. As with a Root,
-// reading and writing need no barrier, and a pause takes longer the more slots are in use.
+// The collector sees and updates exactly the slots below the top. The others go stale, so write a
+// slot again before raising the top over it. As with a Root, reading and writing need no barrier,
+// and a pause takes longer the more slots are in use.
 #pragma once
 
 #include <cstddef>

@@ -1,8 +1,8 @@
 // poisson.h: picks the allocations that stand for all the others.
 //
-// Invariant "unbiased": the gaps between samples are exponential with mean M, so an object of s
-// bytes is picked with probability p = 1 - exp(-s / M), whatever came before it. Counted as 1 / p
-// objects, it adds to any sum, on average, exactly what it would have added if all were counted.
+// The gaps between samples are exponential with mean M, so an object of s bytes is picked with
+// probability p = 1 - exp(-s / M), whatever came before it. Counted as 1 / p objects, it adds to
+// any sum, on average, exactly what it would have added if all were counted.
 //
 // A constant gap would lock onto a loop and see only one of its allocations. A weight of M for
 // every sample would count an object of 8 M as an eighth of itself.

@@ -1,7 +1,7 @@
 // profile.h: who allocated how much, and how much of it is still live.
 //
-// Invariant "weigh, then add": each sample is weighted by its own size before it joins a sum.
-// Correcting a site's sum by its mean size afterwards is wrong wherever sizes are mixed.
+// Each sample is weighted by its own size before it joins a sum. Correcting a site's sum by its
+// mean size afterwards is wrong wherever sizes are mixed.
 #pragma once
 
 #include <cstdint>

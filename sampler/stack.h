@@ -1,7 +1,7 @@
 // stack.h: where an allocation was made.
 //
-// Invariant "addresses now, names later": taking a stack only follows frame pointers, within the
-// stack's own bounds. Names, which cost a thousand times as much, are looked up by the reader.
+// Taking a stack only follows frame pointers, within the stack's own bounds. Names, which cost a
+// thousand times as much, are looked up by the reader.
 #pragma once
 
 #include <compare>

@@ -1,7 +1,7 @@
 // text.h: numbers, sizes and times as people type and read them.
 //
-// Invariant "whole text": a parser takes all of its input or none. "20O" is not 20, and a number
-// too large to hold is not the largest one.
+// A parser takes all of its input or none. "20O" is not 20, and a number too large to hold is not
+// the largest one.
 #pragma once
 
 #include <cstdint>

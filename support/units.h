@@ -1,7 +1,7 @@
 // units.h: sizes, times and rates as distinct types.
 //
-// Invariant "one unit": whatever crosses a folder's boundary is in bytes and seconds. A rate in
-// words compared with a threshold in bytes hides a spike eightfold; here it does not compile.
+// Whatever crosses a folder's boundary is in bytes and seconds. A rate in words compared with a
+// threshold in bytes hides a spike eightfold; here it does not compile.
 #pragma once
 
 #include <chrono>

@@ -57,7 +57,10 @@ class Compactor {
       const Object place = table_.new_place(object);
       if (place == object) return;
       std::memmove(place.address(), object.address(), bytes_in(size).count);
-      if (observer != nullptr) observer->slid(object, place);
+      if (observer != nullptr) {
+        observer->copying(size);
+        observer->slid(object, place);
+      }
       moved += size;
     });
     return bytes_in(moved);

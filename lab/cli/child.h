@@ -1,7 +1,7 @@
 // child.h: this same program, in a fresh process.
 //
-// Invariant "stopped with us": once this process is interrupted the child is told to stop, and it
-// is always waited for. If this process is killed, so is the child.
+// Once this process is interrupted the child is told to stop, and it is always waited for. If this
+// process is killed, so is the child.
 #pragma once
 
 #include <filesystem>

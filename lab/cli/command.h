@@ -1,7 +1,7 @@
 // command.h: a command and its options, as data. To add one, write its file and list it here.
 //
-// Invariant "refuse first": options are taken in the order typed, so the last word stands, and a
-// command checks how they combine and opens its outputs before it does any work.
+// Options are taken in the order typed, so the last word stands, and a command checks how they
+// combine and opens its outputs before it does any work.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // heap_options.h: the options that choose a heap, for every command that has one.
 //
-// Invariant "one table": each is a row of support/settings/setting_table.h under another spelling.
+// Each is a row of support/settings/setting_table.h under another spelling.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // interrupt.h: Ctrl-C as a request to stop, so that outputs are still written.
 //
-// Invariant "never trapped": another signal, a second or more after the first, ends the process.
-// Sooner than that it is an echo: `timeout` signals both the process and its group.
+// Another signal, a second or more after the first, ends the process. Sooner than that it is an
+// echo: `timeout` signals both the process and its group.
 #pragma once
 
 #include <array>

@@ -1,7 +1,7 @@
 // progress.h: one line on the terminal that says how far a run has come.
 //
-// Invariant "only watches": it has a thread of its own and never calls the heap, so a schedule
-// runs the same with a terminal as without.
+// It has a thread of its own and never calls the heap, so a schedule runs the same with a terminal
+// as without.
 #pragma once
 
 #include <functional>

@@ -1,6 +1,6 @@
 // refusal.h: how a value that the user typed is checked and turned down.
 //
-// Invariant "cause and fix": a refusal repeats what was typed, and says what would do instead.
+// A refusal repeats what was typed, and says what would do instead.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,6 @@
 // shell.h: a command as one would type it.
 //
-// Invariant "text stays text": a POSIX shell splits it into exactly the words given, and expands
-// none of them.
+// A POSIX shell splits it into exactly the words given, and expands none of them.
 #pragma once
 
 #include <cerrno>

@@ -133,7 +133,7 @@ void Life::phase_began(const Entry& entry) {
     marked_ = false;
     cycle_ = cycle_text(entry);
   }
-  if (settings_.collector != kConcurrent) {
+  if (!settings_.is_concurrent()) {
     old_ = region().old;
     return;
   }

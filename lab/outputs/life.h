@@ -1,8 +1,7 @@
 // life.h: one object's biography, written as the heap's history happens.
 //
-// Invariant "following keeps nothing": the object is known by its address, which the history's
-// moves keep up to date. No handle holds it and nothing here is a switch point, so the run is the
-// same whichever object is followed.
+// The object is known by its address, which the history's moves keep up to date. No handle holds it
+// and nothing here is a switch point, so the run is the same whichever object is followed.
 #pragma once
 
 #include <bitset>

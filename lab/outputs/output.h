@@ -1,7 +1,7 @@
 // output.h: a file that a run writes. To add one, write its file and list it here.
 //
-// Invariant "outlives the heap": an output is opened before the heap is made and committed after
-// it has gone, however the run ended. So it hears every event, and none while it commits.
+// An output is opened before the heap is made and committed after it has gone, however the run
+// ended. So it hears every event, and none while it commits.
 #pragma once
 
 #include <filesystem>

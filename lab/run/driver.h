@@ -1,7 +1,7 @@
 // driver.h: runs a program's shares on a heap, and times their requests.
 //
-// Invariant "no coordinated omission": at a fixed rate, request i is due at i / rate and its
-// latency counts from then, so a stall is charged to every request that queued behind it.
+// At a fixed rate, request i is due at i / rate and its latency counts from then, so a stall is
+// charged to every request that queued behind it.
 //
 // Every wait and clock read goes through the heap, so the same code runs under a schedule.
 #pragma once

@@ -1,6 +1,6 @@
 // experiment.h: one run, described: which mutator, how much work, on what heap.
 //
-// Invariant "replayable": command_line() gives a command that describes the same experiment.
+// command_line() gives a command that describes the same experiment.
 #pragma once
 
 #include <chrono>

@@ -1,7 +1,7 @@
 // run.h: one experiment, from making its heap to its result.
 //
-// Invariant "always a result": once the heap exists, running out of memory, a broken heap and
-// Ctrl-C are endings, not exceptions. What led up to them is what the user most wants to see.
+// Once the heap exists, running out of memory, a broken heap and Ctrl-C are endings, not
+// exceptions. What led up to them is what the user most wants to see.
 #pragma once
 
 #include <memory>

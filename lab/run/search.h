@@ -1,7 +1,7 @@
 // search.h: looks for a schedule under which a missing barrier loses an object.
 //
-// Invariant "replayable": each attempt is an ordinary run under --schedule N, so the command that
-// it reports fails the same way on any machine.
+// Each attempt is an ordinary run under --schedule N, so the command that it reports fails the same
+// way on any machine.
 #pragma once
 
 #include <optional>

@@ -1,8 +1,7 @@
 // load.h: an allocation rate over time, for the simulator and for a spec's phases.
 //
-// Invariant "straight lines": a load has at least two points, from time 0 and never going back,
-// and the rate runs straight between them. Two points at one time make a step. After the last
-// point the load begins again.
+// A load has at least two points, from time 0 and never going back, and the rate runs straight
+// between them. Two points at one time make a step. After the last point the load begins again.
 #pragma once
 
 #include <span>

@@ -1,7 +1,6 @@
 // load_reader.h: rates and loads as people write them.
 //
-// Invariant "no unit overlooked": whatever follows a number, or a column's name, is either
-// understood as its unit or refused.
+// Whatever follows a number, or a column's name, is either understood as its unit or refused.
 #pragma once
 
 #include <istream>

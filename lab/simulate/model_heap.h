@@ -1,7 +1,7 @@
 // model_heap.h: the simulator's heap, which has sizes but no objects.
 //
-// Invariant "accounted": used = regions holding survivors + bytes allocated since marking last
-// began + whatever the running cycle has yet to free.
+// Used = regions holding survivors + bytes allocated since marking last began + whatever the
+// running cycle has yet to free.
 //
 // Most allocation dies before it is marked. A small share survives, scattered over new regions,
 // and as much older data dies, unevenly. So a collection-set rule has real choices to make.

@@ -1,8 +1,8 @@
 // spec_site.h: one site of a spec, as one thread runs it: what it makes, and how long it keeps it.
 //
-// Invariant "every byte counted": all that a site allocates, its table included, goes by the site's
-// name and is added to its counts. So they are the truth that a profile is checked against, and
-// cost an addition for each structure.
+// All that a site allocates, its table included, goes by the site's name and is added to its
+// counts. So they are the truth that a profile is checked against, and cost an addition for each
+// structure.
 //
 // Structures that are to die together are chained, each built on top of the one before. Keeping one
 // is then a single store, and letting them all go is another.

@@ -1,8 +1,8 @@
 // timetable.h: when each request of a spec's thread is due, phase after phase. It reads no clock.
 //
-// Invariant "owed, not spaced": a request is due when the area under the asked rate reaches the
-// bytes that the phase has allocated so far. So a thread that was held up catches up, and the wait
-// counts as latency. What is still owed when a phase's time is up is dropped.
+// A request is due when the area under the asked rate reaches the bytes that the phase has
+// allocated so far. So a thread that was held up catches up, and the wait counts as latency. What
+// is still owed when a phase's time is up is dropped.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // sweep.h: a sweep, described, and its cells: one for each combination of the values varied.
 //
-// Invariant "refuse first" (command.h) holds for every cell before the first of them runs.
+// Every cell is checked before the first of them runs.
 #pragma once
 
 #include <string>

@@ -3,9 +3,9 @@
 // The timed run comes first, and carries nothing but the Poisson sampler. A recording costs a lock
 // at every refill and exact counting a call at every allocation, so each has a run of its own.
 //
-// Invariant "a file means finished": a result file appears, whole, only when all of those have
-// ended by themselves. Its name holds a hash of the program, the mutator's file and the options,
-// and so does its text. Resuming skips the runs whose files can be read and have the right hash.
+// A result file appears, whole, only when all of those have ended by themselves. Its name holds a
+// hash of the program, the mutator's file and the options, and so does its text. Resuming skips the
+// runs whose files can be read and have the right hash.
 #pragma once
 
 #include <filesystem>

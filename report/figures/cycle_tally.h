@@ -1,7 +1,6 @@
 // cycle_tally.h: a run's cycles and pauses, added up from its events.
 //
-// Invariant "counted once": each cycle is in exactly one group, and the memory used does not grow
-// with their number.
+// Each cycle is in exactly one group, and the memory used does not grow with their number.
 #pragma once
 
 #include <cstdint>

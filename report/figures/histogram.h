@@ -1,7 +1,7 @@
 // histogram.h: the distribution of a great many times, in fixed memory.
 //
-// Invariant "half a percent": bins are 1% wide, so from 1 ns to 10,000 s a quantile is within 0.5%
-// of the true one. The count, the total and the longest are exact.
+// Bins are 1% wide, so from 1 ns to 10,000 s a quantile is within 0.5% of the true one. The count,
+// the total and the longest are exact.
 #pragma once
 
 #include <cstdint>

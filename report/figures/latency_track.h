@@ -1,7 +1,7 @@
 // latency_track.h: when requests were slow, in fixed memory.
 //
-// Invariant "folding": the slots always cover the run so far. When it outgrows them each pair is
-// folded into one of twice the width, which keeps the count, the total and the longest exact.
+// The slots always cover the run so far. When it outgrows them each pair is folded into one of
+// twice the width, which keeps the count, the total and the longest exact.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // run_notes.h: what a run's result says beyond the heap's own figures.
 //
-// Invariant "self-describing": a figure carries its label and unit, so a table, a CSV file and the
-// page can show one that they have never heard of.
+// A figure carries its label and unit, so a table, a CSV file and the page can show one that they
+// have never heard of.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // run_result.h: everything that one run of a mutator found.
 //
-// Invariant "two spans": `requests`, `elapsed` and `latency` cover the timed requests. All else
-// covers the whole run, set-up and warm-up included. Under a schedule every time is virtual.
+// `requests`, `elapsed` and `latency` cover the timed requests. All else covers the whole run,
+// set-up and warm-up included. Under a schedule every time is virtual.
 #pragma once
 
 #include <cstdint>

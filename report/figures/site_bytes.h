@@ -1,7 +1,7 @@
 // site_bytes.h: what each site allocated, in truth and by each sampler, and how far they differ.
 //
-// Invariant "errors do not cancel": a sampler's error sums the size of its miss at every site. One
-// that gets the total right, and gives it all to the wrong site, is off by 200%.
+// A sampler's error sums the size of its miss at every site. One that gets the total right, and
+// gives it all to the wrong site, is off by 200%.
 #pragma once
 
 #include <istream>

@@ -1,7 +1,7 @@
 // thinned.h: a series in time that stays small however long it runs.
 //
-// Invariant "the worst stays": once there are too many items, time is cut into equal slots and only
-// the heaviest item of each is kept. So the heaviest of all is never dropped.
+// Once there are too many items, time is cut into equal slots and only the heaviest item of each is
+// kept. So the heaviest of all is never dropped.
 #pragma once
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // timeline.h: what a heap did and when, gathered from its events for the report.
 //
-// Invariant "bounded": every series is thinned, so a report is under 8 MB for any run of any heap.
-// Totals never come from here: they are counted in full, and are in the run's summary.
+// Every series is thinned, so a report is under 8 MB for any run of any heap. Totals never come
+// from here: they are counted in full, and are in the run's summary.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // input_file.h: a file that the user named, read whole.
 //
-// Invariant "refuse quickly": one that is too large is refused by its size, without being read.
+// One that is too large is refused by its size, without being read.
 #pragma once
 
 #include <filesystem>

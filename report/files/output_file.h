@@ -1,9 +1,8 @@
 // output_file.h: a file that is written whole or not at all.
 //
-// Invariant "complete or untouched": text goes to a temporary file beside the target, which
-// replaces the target only in commit(). Opening it is also the test that the target can be
-// written, so open outputs before the work that fills them. Pipes, terminals and /dev/stdout
-// cannot be replaced, and are written directly.
+// Text goes to a temporary file beside the target, which replaces the target only in commit().
+// Opening it is also the test that the target can be written, so open outputs before the work that
+// fills them. Pipes, terminals and /dev/stdout cannot be replaced, and are written directly.
 #pragma once
 
 #include <filesystem>

@@ -1,9 +1,8 @@
 // gc_log.h: the heap's events in HotSpot's unified log format, which GCViewer reads.
 //
-// Invariant "known names": GCViewer drops a [gc] line whose name is not on its list, so each
-// phase goes under the nearest name that is, with ours in parentheses, where no digit may stand.
-// All else goes under other tags. Nothing comes from the machine: a schedule's log is the same
-// everywhere.
+// GCViewer drops a [gc] line whose name is not on its list, so each phase goes under the nearest
+// name that is, with ours in parentheses, where no digit may stand. All else goes under other tags.
+// Nothing comes from the machine: a schedule's log is the same everywhere.
 #pragma once
 
 #include <ostream>

@@ -1,7 +1,7 @@
 // jfr_encoding.h: the bytes of a JDK Flight Recorder file, and the types that ours declare.
 //
-// Invariant "declared order": a record is its fields and nothing else, so it must be written in
-// the order in which jfr_encoding.cpp declares them. A mismatch garbles the rest of the record.
+// A record is its fields and nothing else, so it must be written in the order in which
+// jfr_encoding.cpp declares them. A mismatch garbles the rest of the record.
 #pragma once
 
 #include <cstdint>

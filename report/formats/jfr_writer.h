@@ -1,9 +1,10 @@
 // jfr_writer.h: a recording as a JDK Flight Recorder file, under the JDK's own event names.
 //
-// Invariant "a chunk at a time": however long the recording, only the current chunk is in memory,
-// and the names of the program's types and functions.
-// Invariant "one key, one meaning": readers remember keys from chunk to chunk. They ignore a new
-// meaning for an old key, and count a thread or class with two keys as two.
+// However long the recording, only the current chunk is in memory, and the names of the program's
+// types and functions.
+//
+// Readers remember keys from chunk to chunk. They ignore a new meaning for an old key, and count a
+// thread or class with two keys as two.
 #pragma once
 
 #include <chrono>

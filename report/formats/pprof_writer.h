@@ -1,7 +1,7 @@
 // pprof_writer.h: a heap profile as `go tool pprof` reads it.
 //
-// Invariant "already weighted": pprof shows values as they are written, so they are the
-// estimates, summed as doubles and rounded once.
+// Pprof shows values as they are written, so they are the estimates, summed as doubles and rounded
+// once.
 #pragma once
 
 #include <ostream>

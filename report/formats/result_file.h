@@ -1,7 +1,7 @@
 // result_file.h: one run, saved, for a report made later or elsewhere.
 //
-// Invariant "one road": a report is made from result files and from nothing else, even when the run
-// has only just ended. So `run --report` and `report` cannot disagree.
+// A report is made from result files and from nothing else, even when the run has only just ended.
+// So `run --report` and `report` cannot disagree.
 #pragma once
 
 #include <filesystem>

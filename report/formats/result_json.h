@@ -1,7 +1,7 @@
 // result_json.h: a run's figures, for programs.
 //
-// Invariant "units in names": a key says its unit unless that is bytes or a count. Among the
-// settings, sizes are in bytes and times in seconds, and --set takes any of them back.
+// A key says its unit unless that is bytes or a count. Among the settings, sizes are in bytes and
+// times in seconds, and --set takes any of them back.
 #pragma once
 
 #include <string>

@@ -1,7 +1,6 @@
 // run_detail.h: the part of a result file that only the page reads.
 //
-// Invariant "nothing lost": the stacks that do not fit are added up in one more, so the flame
-// graph's total is the profile's.
+// The stacks that do not fit are added up in one more, so the flame graph's total is the profile's.
 #pragma once
 
 #include <string>

@@ -1,7 +1,7 @@
 // snapshot_writer.h: a heap graph as a V8 heap snapshot, which Chrome DevTools opens.
 //
-// Invariant "keys in order": DevTools scans the file for one key after another, so the text is
-// streamed in exactly that order and not left to a JSON library.
+// DevTools scans the file for one key after another, so the text is streamed in exactly that order
+// and not left to a JSON library.
 #pragma once
 
 #include <ostream>

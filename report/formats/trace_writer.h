@@ -1,8 +1,8 @@
 // trace_writer.h: the heap's events as a timeline for Perfetto, in Chrome's trace-event JSON.
 //
-// Invariant "slices nest": the slices of one track never partly overlap. A young cycle may run
-// across a major one's phases, and a pause is timed from its request, so cycles, concurrent
-// phases and pauses have tracks of their own for each kind of cycle.
+// The slices of one track never partly overlap. A young cycle may run across a major one's phases,
+// and a pause is timed from its request, so cycles, concurrent phases and pauses have tracks of
+// their own for each kind of cycle.
 #pragma once
 
 #include <filesystem>

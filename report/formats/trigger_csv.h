@@ -1,7 +1,7 @@
 // trigger_csv.h: the decision record as CSV.
 //
-// Invariant "unknown is not zero": a figure that an evaluation did not have is an empty cell.
-// Each cycle's rows end with the one that started it, the only one with a rule.
+// A figure that an evaluation did not have is an empty cell. Each cycle's rows end with the one
+// that started it, the only one with a rule.
 #pragma once
 
 #include <ostream>

@@ -1,7 +1,7 @@
 // report_page.h: result files as one page of HTML. The page's own source is in page/.
 //
-// Invariant "text stays text": results reach the page only as JSON that holds no '<', and its
-// scripts put them on the screen only as text nodes.
+// Results reach the page only as JSON that holds no '<', and its scripts put them on the screen
+// only as text nodes.
 #pragma once
 
 #include <span>

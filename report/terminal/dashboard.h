@@ -1,7 +1,7 @@
 // dashboard.h: the region map and the key figures, as text for a terminal.
 //
-// Invariant "letters first": each kind of region has a letter, so colour adds nothing that is
-// needed. No line is wider than the screen, and there are fewer lines than it has.
+// Each kind of region has a letter, so colour adds nothing that is needed. No line is wider than
+// the screen, and there are fewer lines than it has.
 #pragma once
 
 #include <mutex>

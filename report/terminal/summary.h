@@ -1,6 +1,6 @@
 // summary.h: a run's figures, for people.
 //
-// Invariant "same figures": it rounds what result_json.h prints, and adds only words.
+// It rounds what result_json.h prints, and adds only words.
 #pragma once
 
 #include <string>

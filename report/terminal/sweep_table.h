@@ -1,7 +1,7 @@
 // sweep_table.h: the runs of a sweep, gathered by cell, as a table and as CSV.
 //
-// Invariant "whole runs only": a mean is over the repeats that ran to their end. The others are
-// counted beside it, since half a run's refills are not comparable with a whole one's.
+// A mean is over the repeats that ran to their end. The others are counted beside it, since half a
+// run's refills are not comparable with a whole one's.
 #pragma once
 
 #include <span>

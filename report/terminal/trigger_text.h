@@ -1,7 +1,6 @@
 // trigger_text.h: a decision as a sentence.
 //
-// Invariant "checkable": the sentence holds the figures that the rule compared, so a reader can
-// redo the comparison.
+// The sentence holds the figures that the rule compared, so a reader can redo the comparison.
 #pragma once
 
 #include <string>

@@ -1,7 +1,7 @@
 // decision.h: why a cycle started, as data.
 //
-// Invariant "shown work": a decision carries the figures that its rule compared, so that it can
-// be explained afterwards without asking the policy again. report/terminal/trigger_text.h words it.
+// A decision carries the figures that its rule compared, so that it can be explained afterwards
+// without asking the policy again. report/terminal/trigger_text.h words it.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // event_queue.h: carries events from where they happen to the listeners.
 //
-// Invariant "quiet pauses" (events.h): post() only appends. With no listener it does not even that.
+// post() only appends. With no listener it does not even that.
 #pragma once
 
 #include <array>

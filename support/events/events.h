@@ -1,9 +1,9 @@
 // events.h: what the runtime tells its listeners.
 //
-// Invariant "quiet pauses": events are queued where they happen and delivered later, in order
-// and one at a time, usually by the regulator thread. So a listener may format and write files
-// without lengthening a pause. It must not call into the heap, nor wait for a mutator: once 2 MiB
-// of events are queued, mutators wait for it.
+// Events are queued where they happen and delivered later, in order and one at a time, usually by
+// the regulator thread. So a listener may format and write files without lengthening a pause. It
+// must not call into the heap, nor wait for a mutator: once 2 MiB of events are queued, mutators
+// wait for it.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,8 @@
 // heap_graph.h: a copy of who refers to whom, for reading once the heap has moved on.
 //
-// Invariant "breadth first": node 0 stands for the roots, and the rest are the reachable objects
-// in the order that a breadth-first search met them. So the first edge into a node is the last
-// step of a shortest path to it.
+// Node 0 stands for the roots, and the rest are the reachable objects in the order that a
+// breadth-first search met them. So the first edge into a node is the last step of a shortest path
+// to it.
 #pragma once
 
 #include <cstdint>

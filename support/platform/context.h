@@ -1,8 +1,8 @@
 // context.h: a stack that can be left and resumed, on Boost.Context.
 //
-// Invariant "nothing crosses a switch": whatever the C++ runtime, the sanitizers or the heap keep
-// per thread is kept per context. Otherwise a context that switches inside a catch block hands
-// its exception to the next one, and a barrier logs into another mutator's buffer.
+// Whatever the C++ runtime, the sanitizers or the heap keep per thread is kept per context.
+// Otherwise a context that switches inside a catch block hands its exception to the next one, and a
+// barrier logs into another mutator's buffer.
 #pragma once
 
 #include <cstddef>

@@ -1,7 +1,7 @@
 // deterministic_scheduler.cpp: the scheduler seam as fibers of one OS thread, on a virtual clock.
 //
-// Invariant "replay": which thread runs next depends on the schedule number and on the calls made
-// so far, and on nothing else: no real clock, address or library distribution.
+// Which thread runs next depends on the schedule number and on the calls made so far, and on
+// nothing else: no real clock, address or library distribution.
 //
 // It models one processor with an erratic time slice. A race usually needs one thread to stand
 // still while another goes a long way, so both the slices and the threads' odds of being picked

@@ -1,8 +1,8 @@
 // host.h: how much of the machine this process may use.
 //
-// Invariant "allowance, not size": each figure is the tightest of the hardware, the process's own
-// limits and every control group above it. A heap sized for the whole machine gets its container
-// killed, and workers counted by its cores get it throttled.
+// Each figure is the tightest of the hardware, the process's own limits and every control group
+// above it. A heap sized for the whole machine gets its container killed, and workers counted by
+// its cores get it throttled.
 #pragma once
 
 #include <filesystem>

@@ -1,7 +1,7 @@
 // mapping.h: a range of virtual memory, owned.
 //
-// Invariant "lazy commit": a page costs memory only from its first touch until it is discarded,
-// and reads as zeros at that first touch.
+// A page costs memory only from its first touch until it is discarded, and reads as zeros at that
+// first touch.
 #pragma once
 
 #include <cstddef>

@@ -1,7 +1,7 @@
 // native.h: memory for the runtime's own buffers and tables.
 //
-// Invariant "guest": it comes from mimalloc by name, so the host's malloc is neither replaced
-// nor made to carry buffers that one thread fills and another frees.
+// It comes from mimalloc by name, so the host's malloc is neither replaced nor made to carry
+// buffers that one thread fills and another frees.
 #pragma once
 
 #include <cstddef>

@@ -1,8 +1,8 @@
 // scheduler.h: the seam between the runtime and whatever runs its threads.
 //
-// Invariant "one seam": every thread start, wait and clock read of the runtime comes through
-// here. That is all it takes to run the same collector on OS threads, or as fibers under a
-// virtual clock in an order that one number decides. Fast paths never touch it.
+// Every thread start, wait and clock read of the runtime comes through here. That is all it takes
+// to run the same collector on OS threads, or as fibers under a virtual clock in an order that one
+// number decides. Fast paths never touch it.
 #pragma once
 
 #include <condition_variable>

@@ -71,14 +71,15 @@ Values<T> one_of(const std::vector<std::string_view>& names) {
 Values<bool> yes_or_no() { return one_of<bool>({"false", "true"}); }
 
 // A user's program may add collectors, so only the heap knows which names there are.
-Values<std::string> collector_names() {
+Values<CollectorName> collector_names() {
   return {"concurrent, none, semispace, mark-sweep, mark-compact, ref-count, serial",
-          [](std::string_view text) {
+          [](std::string_view text) -> std::optional<CollectorName> {
             const std::string name = lower_case(trimmed(text));
             const bool is_word = !name.empty() && name.front() >= 'a' && name.front() <= 'z';
-            return is_word ? std::optional{name} : std::nullopt;
+            if (!is_word || name.size() > CollectorName::kLongest) return std::nullopt;
+            return name;
           },
-          [](std::string name) { return name; }};
+          [](CollectorName name) { return std::string{name.text()}; }};
 }
 
 Values<Phase> phases() {

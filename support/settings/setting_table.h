@@ -1,8 +1,8 @@
 // setting_table.h: every setting by name, as text.
 //
-// Invariant "declared once": a setting's name, range, meaning and HotSpot flag are in one row of
-// one table, and its default is its initialiser in Settings. Options, listings, results and the
-// range checks of resolve() all read that row, so none can disagree with another.
+// A setting's name, range, meaning and HotSpot flag are in one row of one table, and its default is
+// its initialiser in Settings. Options, listings, results and the range checks of resolve() all
+// read that row, so none can disagree with another.
 #pragma once
 
 #include <functional>

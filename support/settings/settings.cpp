@@ -95,6 +95,8 @@ void check_tuning(const Tuning& tuning) {
 }
 
 void check_broken_barrier(const Settings& settings) {
+  require(settings.broken_barrier == Barrier::kNone || settings.is_concurrent(),
+          "break needs collector concurrent, whose barriers it removes");
   require(settings.broken_barrier == Barrier::kNone || settings.heuristics != Heuristics::kPassive,
           "break needs heuristics other than passive, which relies on no barrier");
   require(settings.broken_barrier != Barrier::kRemembered || settings.mode == Mode::kGenerational,

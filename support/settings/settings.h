@@ -1,12 +1,14 @@
 // settings.h: everything that can be chosen about a heap.
 //
-// Invariant "resolved": a heap runs only on what resolve() returns, in which every value is in
-// range, the values agree with each other, and no automatic choice is left open.
+// A heap runs only on what resolve() returns, in which every value is in range, the values agree
+// with each other, and no automatic choice is left open.
 #pragma once
 
+#include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <stdexcept>
 #include <string_view>
 
 #include "heapling/support/events/phase.h"
@@ -21,7 +23,24 @@ constexpr Bytes kMinHeapSize = 512_KiB;
 // What 32-bit references reach, less the first and last stretch, which no heap may use.
 constexpr Bytes kMaxHeapSize = 32_GiB - kMaxRegionSize * 2;
 
-constexpr std::string_view kConcurrent = "concurrent";
+// Such as "semispace". It holds its letters itself, so that Settings can be a constant.
+class CollectorName {
+ public:
+  static constexpr std::size_t kLongest = 31;
+
+  template <std::convertible_to<std::string_view> Text>
+  constexpr CollectorName(const Text& text) {
+    const std::string_view name{text};
+    if (name.size() > kLongest)
+      throw std::invalid_argument{"a collector's name takes up to 31 letters"};
+    for (std::size_t i = 0; i < name.size(); ++i) letters_[i] = name[i];
+  }
+  constexpr std::string_view text() const { return letters_.data(); }
+  constexpr bool operator==(const CollectorName&) const = default;
+
+ private:
+  std::array<char, kLongest + 1> letters_{};
+};
 
 enum class Mode : std::uint8_t { kGenerational, kSingle };
 enum class Heuristics : std::uint8_t { kAdaptive, kStatic, kCompact, kAggressive, kPassive };
@@ -52,8 +71,8 @@ struct Settings {
   Bytes soft_max_size{};  // 0: max_size
   Bytes region_size{};    // 0: chosen from max_size
   bool pretouch = false;
-  unsigned gc_threads = 0;             // 0: workers take the cores that mutators leave free
-  std::string collector{kConcurrent};  // or one of built_in_collectors()
+  unsigned gc_threads = 0;                 // 0: workers take the cores that mutators leave free
+  CollectorName collector = "concurrent";  // or another of built_in_collectors()
   Mode mode = Mode::kGenerational;
   Heuristics heuristics = Heuristics::kAdaptive;
   Bytes nursery_size{};  // 0: adaptive
@@ -73,6 +92,7 @@ struct Settings {
   Bytes initial_size{};     // memory is given back only while more than this is committed
   bool explicit_gc = true;  // false: Mutator::collect() does nothing
 
+  bool is_concurrent() const { return collector.text() == "concurrent"; }
   // Every read and write is recorded, so that a failure can be told as a story.
   bool records_history() const { return history || broken_barrier != Barrier::kNone; }
 };

@@ -1,7 +1,7 @@
 // tuning.h: the constants of the heuristics. docs/heuristics.md shows each at work.
 //
-// Invariant "the user's word stands": a constant whose default depends on the heuristic is empty
-// until it is set or resolved, so a default never replaces a choice.
+// A constant whose default depends on the heuristic is empty until it is set or resolved, so a
+// default never replaces a choice.
 #pragma once
 
 #include <optional>

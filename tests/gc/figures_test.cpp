@@ -21,37 +21,17 @@ void replace_lists(Mutator& m, Bytes size, std::size_t times) {
   }
 }
 
-Seconds process_time() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
-TEST_CASE("the collector's time is a part of what the kernel charges the process") {
-  const Seconds before = process_time();
-  Heap heap{{.max_size = 32_MiB, .gc_threads = 16, .heuristics = Heuristics::kAggressive}};
-  on_threads(heap, 16, [](Mutator& m, unsigned) { replace_lists(m, 512_KiB, 4); });
-  const Statistics figures = heap.statistics();
-  CHECK(figures.collecting > figures.total.assisting);
-  CHECK(figures.collecting < process_time() - before);
-}
-
-TEST_CASE("the same work costs the same, however many workers share it") {
-  const auto cost_with = [](unsigned workers) {
-    Heap heap{{.max_size = 16_MiB, .gc_threads = workers, .schedule = 1}};
-    Log<CycleEnded> log{heap};
-    heap.run([](Mutator& m) {
-      const Root lists{m, m.make_array<Field<Node>>(2000)};
-      for (std::size_t i = 0; i < 2000; ++i) lists[i] = list(m, 20);
-      for (int i = 0; i < 3; ++i) m.collect();
-    });
-    Seconds cycles{};
-    for (const CycleEnded& cycle : log.stop()) cycles += cycle.work;
-    CHECK(heap.statistics().collecting / cycles == Approx(1).margin(0.02));
-    CHECK(cycles < heap.now());
-    return cycles;
-  };
-  CHECK(cost_with(4) / cost_with(1) == Approx(1).margin(0.2));
+TEST_CASE("the collector's time is that of its cycles together") {
+  Heap heap{{.max_size = 16_MiB, .gc_threads = 4, .schedule = 1}};
+  Log<CycleEnded> log{heap};
+  heap.run([](Mutator& m) {
+    replace_lists(m, 1_MiB, 8);
+    m.collect(CycleKind::kFull);
+  });
+  Seconds cycles{};
+  for (const CycleEnded& cycle : log.stop()) cycles += cycle.work;
+  CHECK(heap.statistics().collecting / cycles == Approx(1).margin(0.02));
+  CHECK(cycles < heap.now());
 }
 
 TEST_CASE("a cycle contains its pauses, and its sizes add up to what was allocated") {

@@ -1,4 +1,6 @@
 // The GC log, the JSON and the trace tell of the same cycles, and must agree.
+#include <sys/resource.h>
+
 #include <nlohmann/json.hpp>
 #include <regex>
 #include <sstream>
@@ -84,6 +86,30 @@ TEST_CASE("the GC log, the JSON and the trace agree on pauses, cycles and sizes"
     REQUIRE(pause["ts"] >= cycle->second["ts"]);
     REQUIRE(end(pause) <= end(cycle->second) + 0.002);
   }
+}
+
+TEST_CASE("the collector's time is a part of what the kernel charges the process") {
+  const auto children_time = [] {
+    rusage used{};
+    getrusage(RUSAGE_CHILDREN, &used);
+    return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           (1e-6 * static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec));
+  };
+  const double before = children_time();
+  const Finished run =
+      launch("run splay --threads 16 --size 1500 --requests 100 --heap 40m --gc-threads 16 --json");
+  const Json gc = Json::parse(run.out)["gc"];
+  CHECK(gc["cpu_seconds"] > gc["assist_ms"].get<double>() / 1000);
+  CHECK(gc["cpu_seconds"] < children_time() - before);
+}
+
+TEST_CASE("the same work costs the same, however many workers share it") {
+  const auto cost_with = [](const std::string& workers) -> double {
+    const Finished run =
+        launch("run midlife --duration 200ms --schedule 1 --json --gc-threads " + workers);
+    return Json::parse(run.out)["gc"]["cpu_seconds"];
+  };
+  CHECK(cost_with("4") / cost_with("1") == Approx(1).margin(0.1));
 }
 
 }  // namespace
