@@ -129,7 +129,7 @@ TEST_CASE("a TLAB is a fiftieth of its thread's share") {
   sizing.refilled(thread);
   CHECK(thread.waste_limit == kWord * 327);
 
-  thread.share = {};
+  thread.share = DecayingAverage{};
   TlabBudget unclamped = thread;
   sizing.resize(thread, 16_MiB, {64_MiB, 400, 8}, kSpace);
   CHECK(thread.desired == kWord * 32'768);
@@ -140,20 +140,22 @@ TEST_CASE("a TLAB is a fiftieth of its thread's share") {
 TEST_CASE("shares are learned from cycles that come early, given enough refills") {
   const TlabSizing sizing = eight_threads();
   TlabBudget thread = sizing.start(kSpace);
-  const double before = thread.share.value();
+  const double before = thread.share.mean();
   sizing.resize(thread, 80_KiB, {8000_KiB, 49, 8}, kSpace);
   sizing.resize(thread, 0_B, {8000_KiB, 50, 8}, kSpace);
-  CHECK(thread.share.value() == before);
+  CHECK(thread.share.mean() == before);
   sizing.resize(thread, 80_KiB, {8000_KiB, 50, 8}, kSpace);
-  CHECK(thread.share.value() == Approx(0.1 * before + 0.9 * 0.01));
+  CHECK(thread.share.mean() == Approx(0.1 * before + 0.9 * 0.01));
   CHECK(as_double(thread.desired) ==
-        Approx(thread.share.value() * as_double(64_MiB) / 50).margin(8));
+        Approx(thread.share.mean() * as_double(64_MiB) / 50).margin(8));
 }
 
 TEST_CASE("early values weigh more than the set weight") {
-  WarmingAverage average;
-  for (const double value : {100, 200, 300}) average.add(value, 35);
-  CHECK(average.value() == Approx(0.65 * 150 + 0.35 * 300));
+  const TlabSizing sizing{{.allocation_weight = 35}, 1_MiB};
+  TlabBudget thread;
+  for (const Bytes allocated : {1_MiB, 2_MiB, 3_MiB})
+    sizing.resize(thread, allocated, {10_MiB, 50, 8}, kSpace);
+  CHECK(thread.share.mean() == Approx(0.65 * 0.15 + 0.35 * 0.3));
 }
 
 TEST_CASE("a thousand threads can all hold an adaptive TLAB, and a fixed one stays fixed") {
