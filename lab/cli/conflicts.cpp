@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "heapling/lab/cli/command.h"
+#include "heapling/support/settings/collector_settings.h"
 #include "heapling/support/settings/setting_table.h"
 
 namespace heapling {
@@ -67,11 +69,15 @@ const std::vector<Conflict>& causes_of_idleness() {
   return kTable;
 }
 
-const Conflict* cause_of_idleness(std::string_view name, const HeapChoice& choice) {
-  for (const Conflict& conflict : causes_of_idleness()) {
-    if (conflict.holds(choice) && std::ranges::count(conflict.others, name) != 0) return &conflict;
+// The other setting's name, or else empty.
+std::string_view cause_of_idleness(std::string_view name, const HeapChoice& choice) {
+  if (!collector_has(choice.settings, name)) return "collector";
+  for (const auto& [cause, holds, others] : causes_of_idleness()) {
+    if (std::ranges::count(others, name) != 0 && holds(choice) &&
+        collector_has(choice.settings, cause))
+      return cause;
   }
-  return nullptr;
+  return {};
 }
 
 bool is_default(std::string_view name, const HeapChoice& choice) {
@@ -79,18 +85,24 @@ bool is_default(std::string_view name, const HeapChoice& choice) {
   return setting.print(choice.settings) == setting.print({});
 }
 
+// It is harmless to spell a default out, unless the collector has no such thing.
+bool asks_for_something(std::string_view name, const HeapChoice& choice) {
+  return choice.origin_of(name) > Origin::kSpec &&
+         (!is_default(name, choice) || !collector_has(choice.settings, name));
+}
+
 std::string described(std::string_view name, const HeapChoice& choice) {
-  return fmt::format("{}{}={}", choice.origin_of(name) == Origin::kSpec ? "the spec's " : "", name,
-                     find_setting(name).print(choice.settings));
+  return fmt::format(
+      "{}{}={}", choice.origin_of(name) == Origin::kSpec ? "the spec's " : "", name,
+      name == "heuristics" ? choice.heuristics() : find_setting(name).print(choice.settings));
 }
 
 void refuse_if_idle(std::string_view name, std::span<const HeapChoice> choices) {
   if (!std::ranges::all_of(choices, [&](const HeapChoice& c) { return is_idle(name, c); })) return;
-  const auto choice = std::ranges::find_if(choices, [&](const HeapChoice& c) {
-    return c.origin_of(name) > Origin::kSpec && !is_default(name, c);
-  });
+  const auto choice = std::ranges::find_if(
+      choices, [&](const HeapChoice& c) { return asks_for_something(name, c); });
   if (choice == choices.end()) return;
-  const std::string_view cause = cause_of_idleness(name, *choice)->cause;
+  const std::string_view cause = cause_of_idleness(name, *choice);
   const std::string fault =
       fmt::format("{} does nothing with {}", described(name, *choice), described(cause, *choice));
   const bool by_default =
@@ -102,7 +114,7 @@ void refuse_if_idle(std::string_view name, std::span<const HeapChoice> choices) 
 }  // namespace
 
 bool is_idle(std::string_view name, const HeapChoice& choice) {
-  return cause_of_idleness(name, choice) != nullptr;
+  return !cause_of_idleness(name, choice).empty();
 }
 
 bool has_idle_option(const HeapChoice& choice) {
@@ -114,6 +126,7 @@ bool has_idle_option(const HeapChoice& choice) {
 
 void refuse_contradictions(const HeapChoice& choice) {
   for (const auto& [cause, holds, others] : contradictions()) {
+    if (!collector_has(choice.settings, cause)) continue;
     for (const std::string_view other : others) {
       const Origin first = choice.origin_of(cause);
       const Origin second = choice.origin_of(other);

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "heapling/lab/cli/heap_options.h"
+#include "heapling/lab/cli/heap_choice.h"
 
 namespace heapling {
 

@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
 
+#include "heapling/lab/cli/command.h"
 #include "heapling/lab/cli/conflicts.h"
 #include "heapling/support/platform/host.h"
 #include "heapling/support/settings/setting_table.h"
@@ -51,8 +53,7 @@ const std::vector<Row>& rows() {
   using enum Effect;
   static const std::vector<Row> kRows{
       {"UseShenandoahGC=true", kDefaults, "mode=single"},
-      {"UseSerialGC=true", kRefused, "--heuristics passive --gc-threads 1"},
-      {"UseEpsilonGC=true", kRefused, "--heuristics passive, with a --heap that never fills"},
+      {"UseSerialGC=true UseEpsilonGC=true", kSets},  // see choose_collector()
       {"UseParallelGC=true UseShenandoahGC=false", kRefused, "--heuristics passive"},
       {"UseG1GC=true UseZGC=true UseConcMarkSweepGC=true", kRefused, "--mode generational"},
 
@@ -173,6 +174,30 @@ bool is_java_option(const std::string& word) {
 
 Effect effect_of(const std::string& text) { return row_for(parse_hotspot_flag(text))->effect; }
 
+// As in HotSpot, a flag's last mention counts, and only one collector's may be on.
+void choose_collector(HeapChoice& choice, const Catalog& catalog) {
+  std::map<std::string, std::string> values;
+  for (const std::string& word : choice.typed) {
+    const HotSpotFlag flag = parse_hotspot_flag(word);
+    values[flag.name] = flag.value;
+  }
+  std::string chosen_by;
+  if (choice.origin_of("collector") == Origin::kOption) {
+    chosen_by = fmt::format("collector={}", choice.settings.collector.text());
+  }
+  for (const auto& [flag, collector] : {std::pair{"UseShenandoahGC", "concurrent"},
+                                        {"UseSerialGC", "serial"},
+                                        {"UseEpsilonGC", "none"}}) {
+    if (values[flag] != "true") continue;
+    if (!chosen_by.empty() && choice.settings.collector.text() != collector) {
+      throw std::invalid_argument{fmt::format(
+          "-XX:+{} contradicts {}: a heap has one collector, so leave one out", flag, chosen_by)};
+    }
+    chosen_by = fmt::format("-XX:+{}", flag);
+    choice.set("collector", collector, catalog, Origin::kHotSpotFlag);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> with_flags_marked(std::span<const char* const> arguments) {
@@ -217,6 +242,7 @@ void take_hotspot_flag(HeapChoice& choice, const std::string& text, const Catalo
 }
 
 void apply_deferred_flags(HeapChoice& choice, const Catalog& catalog) {
+  choose_collector(choice, catalog);
   const std::vector<std::string> flags = std::exchange(choice.deferred_flags, {});
   // Backwards, because the first default that is set keeps the others out.
   for (auto text = flags.rbegin(); text != flags.rend(); ++text) {
@@ -227,7 +253,7 @@ void apply_deferred_flags(HeapChoice& choice, const Catalog& catalog) {
   }
   for (const std::string& text : flags) {
     if (effect_of(text) != Effect::kSetsForOld) continue;
-    if (is_idle("nursery", choice)) {
+    if (choice.settings.is_concurrent() && is_idle("nursery", choice)) {
       choice.ignored_flags.push_back(text + " (it needs -XX:ShenandoahGCMode=generational)");
     } else {
       assign(choice, text, catalog);

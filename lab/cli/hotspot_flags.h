@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "heapling/lab/cli/heap_options.h"
+#include "heapling/lab/cli/heap_choice.h"
 
 namespace heapling {
 

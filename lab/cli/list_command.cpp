@@ -1,9 +1,10 @@
-// heapling list: the mutators, the heuristics and the settings.
+// heapling list: the mutators, the collectors, the heuristics and the settings.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <memory>
 
+#include "heapling/lab/cli/collector_choice.h"
 #include "heapling/lab/cli/command.h"
 #include "heapling/report/terminal/table.h"
 #include "heapling/support/settings/setting_table.h"
@@ -30,6 +31,13 @@ std::string mutators(const Catalog& catalog) {
   return titled("Mutators, with their defaults", rows);
 }
 
+std::string collectors(const Catalog& catalog) {
+  std::vector<TableRow> rows;
+  for (const NamedCollector& each : all_collectors(catalog))
+    rows.push_back({each.name, each.summary});
+  return titled("Collectors, of which concurrent is the default", rows);
+}
+
 std::string heuristics(const Catalog& catalog) {
   std::vector<TableRow> rows{
       {"adaptive", "starts a cycle when free memory would last no longer than one takes"},
@@ -38,7 +46,7 @@ std::string heuristics(const Catalog& catalog) {
       {"aggressive", "collects all the time, and moves all that it can"},
       {"passive", "collects only when allocation fails, with the mutators stopped"}};
   for (const NamedPolicy& policy : catalog.policies) rows.push_back({policy.name, policy.summary});
-  return titled("Heuristics", rows);
+  return titled("Heuristics of the concurrent collector", rows);
 }
 
 std::string settings() {
@@ -53,11 +61,12 @@ std::string settings() {
 
 std::string listing(const std::string& what, const Catalog& catalog) {
   if (what == "mutators") return mutators(catalog);
+  if (what == "collectors") return collectors(catalog);
   if (what == "heuristics") return heuristics(catalog);
   if (what == "settings") return settings();
-  if (!what.empty()) refuse("list", what, "mutators, heuristics or settings");
-  return fmt::format("{}\n{}\n`list settings` shows all that --set can change.\n",
-                     mutators(catalog), heuristics(catalog));
+  if (!what.empty()) refuse("list", what, "mutators, collectors, heuristics or settings");
+  return fmt::format("{}\n{}\n{}\n`list settings` shows all that --set can change.\n",
+                     mutators(catalog), collectors(catalog), heuristics(catalog));
 }
 
 }  // namespace
@@ -65,8 +74,8 @@ std::string listing(const std::string& what, const Catalog& catalog) {
 Command list_command(const Catalog& catalog) {
   auto what = std::make_shared<std::string>();
   return {"list",
-          "Show the mutators, the heuristics or the settings",
-          {{"", "[what]", "WORD", "mutators, heuristics or settings",
+          "Show the mutators, the collectors, the heuristics or the settings",
+          {{"", "[what]", "WORD", "mutators, collectors, heuristics or settings",
             [what](const std::string& text) { *what = text; }}},
           [what, &catalog] {
             print(listing(*what, catalog));

@@ -63,7 +63,7 @@ void Experiment::set(std::string_view name, std::string_view text, const Catalog
 }
 
 void Experiment::settle(const Catalog& catalog) {
-  heap.settle(catalog);
+  settle_heap(heap, catalog);
   if (changes.empty()) return;
   program = program.with_changes(changes);
   if (!threads_chosen) threads = program.threads;
@@ -102,7 +102,7 @@ Settings Experiment::resolved_settings() const {
   }
   HeapChoice choice = heap;
   if (choice.settings.exact) choice.sample_for("--exact");
-  Settings settings = choice.wanted();
+  Settings settings = wanted_settings(choice);
   if (settings.max_size == Bytes{}) {
     settings.max_size =
         std::max(default_heap_size(host_for(settings), threads), settings.initial_size);
@@ -129,7 +129,7 @@ std::vector<std::string> Experiment::work_arguments() const {
 
 std::vector<std::string> Experiment::arguments() const {
   std::vector<std::string> words = work_arguments();
-  std::ranges::copy(heap.arguments(program.settings), std::back_inserter(words));
+  std::ranges::copy(heap_arguments(heap, program.settings), std::back_inserter(words));
   return words;
 }
 

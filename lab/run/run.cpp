@@ -148,7 +148,7 @@ RunResult run_experiment(const Experiment& experiment,
                    .heuristics = experiment.heap.heuristics()};
   Gauge gauge;
   {  // The heap reports its last events as it goes.
-    Heap heap{result.settings, experiment.heap.policy_factory()};
+    Heap heap{result.settings, experiment.heap.policy_factory(), experiment.heap.collector};
     heap.add_listener(result.cycles);
     heap.add_listener(gauge);
     BegunOutputs begun{heap};

@@ -73,6 +73,13 @@ void check_files(const RunRequest& request) {
   if (request.json) paths["--json"] = "-";
   for (const auto& [option, file] : request.files) paths[option] = file.second;
   check_distinct(paths);
+  const Settings& settings = request.experiment.heap.settings;
+  if (paths.contains("--triggers") && !settings.is_concurrent()) {
+    throw std::invalid_argument{fmt::format(
+        "--triggers does nothing with collector={}, which has no heuristics: leave it out, or use "
+        "--gc-log to see why each collection ran",
+        settings.collector.text())};
+  }
 }
 
 ExitStatus status_of(const RunResult& result) {

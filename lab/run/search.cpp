@@ -10,7 +10,7 @@
 namespace heapling {
 
 bool needs_search(const Experiment& experiment) {
-  const Settings& settings = experiment.heap.settings;
+  const Settings settings = wanted_settings(experiment.heap);
   return settings.broken_barrier != Barrier::kNone && !settings.schedule;
 }
 

@@ -80,8 +80,8 @@ Scenario scenario_of(const Request& request, Bytes heap) {
 void keep_to_the_model(HeapChoice& heap) {
   for (const auto& [name, origin] : heap.origins) {
     const Setting& setting = find_setting(name);
-    const bool is_modelled = setting.is_tuning || name == "heap" || name == "soft-max" ||
-                             name == "heuristics" ||
+    const bool is_modelled = setting.is_tuning || name == "collector" || name == "heap" ||
+                             name == "soft-max" || name == "heuristics" ||
                              (name == "mode" && heap.settings.mode == Mode::kSingle);
     if (is_modelled) continue;
     const std::string assignment = fmt::format("{}={}", name, setting.print(heap.settings));
@@ -103,14 +103,21 @@ std::vector<Contender> contenders_of(const Request& request, const Catalog& cata
 
   HeapChoice heap = request.heap;
   keep_to_the_model(heap);
-  heap.settle(catalog);
+  settle_heap(heap, catalog);
+  if (!heap.settings.is_concurrent()) {
+    throw std::invalid_argument{fmt::format(
+        "simulate models the concurrent collector's heuristics, and collector={} has none. Compare "
+        "collectors with `sweep MUTATOR --vary collector=A,B`",
+        heap.settings.collector.text())};
+  }
   std::vector<HeapChoice> choices;
   std::vector<Contender> contenders;
   for (const std::string& name :
        boost::tokenizer{names, boost::char_separator{",", "", boost::keep_empty_tokens}}) {
     HeapChoice& choice = choices.emplace_back(heap);
     choice.set("heuristics", trimmed(name), catalog);
-    contenders.push_back({choice.heuristics(), resolve(choice.wanted()), choice.policy_factory()});
+    contenders.push_back(
+        {choice.heuristics(), resolve(wanted_settings(choice)), choice.policy_factory()});
   }
   if (contenders.empty()) refuse("--heuristics", names, "names with commas between them");
   refuse_idle_options(choices);
@@ -217,6 +224,8 @@ Options options_for(Request& request, const Catalog& catalog) {
        [&](Text text) {
          request.scenario.seed = count_within("--seed", text, 0, ~std::uint64_t{0});
        }},
+      {"Heap", "--collector", "NAME", "only concurrent has heuristics to simulate",
+       [&](Text text) { request.heap.set("collector", text, catalog); }},
       {"Heap", "--heuristics", "A,B", "those to compare (all)",
        [&](Text text) { request.heuristics = text; }},
       {"Outputs", "--json", "", "print the figures as JSON", [&](Text) { request.json = true; }},
