@@ -73,7 +73,7 @@ TEST_CASE("the size after a cycle is what survived, and a recording gives the sa
   Heap heap{{.max_size = 8_MiB, .region_size = 32_KiB}};
   Log<PhaseEnded> phases{heap};
   Recording recording{heap, RecordingOptions::standard()};
-  heap.run([](Mutator& m) {
+  heap.run([&](Mutator& m) {
     Stepper steps{m};
     const Root head{m, list(m, 10'000)};  // 235 KiB
     make_garbage(m, 1_MiB);
@@ -81,8 +81,9 @@ TEST_CASE("the size after a cycle is what survived, and a recording gives the sa
     steps.run_through(Phase::kFlip);
     make_garbage(m, 2_MiB);
     steps.finish();
+    recording.stop();
+    phases.stop();
   });
-  recording.stop();
   std::vector<Bytes> sizes;
   for (const RecordedEvent& event : recording.events()) {
     if (const auto* summary = std::get_if<HeapSummaryEvent>(&event)) {
