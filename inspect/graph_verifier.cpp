@@ -17,6 +17,7 @@ const std::uint64_t* words_of(Object object) {
 
 GraphVerifier::GraphVerifier(const StoppedHeap& heap)
     : heap_(heap),
+      nodes_(1),
       numbers_(heap.spaces.memory().size() * sizeof(Number)),
       starts_(heap.spaces.memory()),
       in_use_(heap.spaces.memory().size()) {}
@@ -35,6 +36,7 @@ void GraphVerifier::record() {
   walk.walk_from_weak_handles(heap_.roots,
                               [&](const Reference& it) { return add_edge(it, !it.holder); });
   collecting_ = true;
+  marking_ = false;
 }
 
 Object GraphVerifier::add_edge(const Reference& reference, bool weak) {
@@ -44,14 +46,18 @@ Object GraphVerifier::add_edge(const Reference& reference, bool weak) {
   Edge& edge = edges_.emplace_back(Edge{reference.slot, from, 0, reference.stack, weak});
   if (!starts_object(target) || target.header().type() == Header::kFiller) {
     fail("no dangling references", "a reference was dangling before this collection began",
-         fmt::format("It is {}, and it points to {}: {}.\n", name(edge), address(target.offset),
-                     what_is_at(target)));
+         fmt::format(
+             "It is {}, and it points to {}.\nThat is {}.\nEither the program kept a Ref past a "
+             "safepoint, or allocate() took memory from a gap\nand did not call free() on what was "
+             "left of it.\n",
+             name(edge), address(target.offset), what_is_at(target)));
   }
   if (number_at(target) == 0) {
     number_at(target) = static_cast<Number>(nodes_.size());
     nodes_.push_back({.before = target,
                       .contents = contents_.size(),
                       .first_in = edges_.size() - 1,
+                      .young = (target.state() & state::kYoung) != 0,
                       .had_mark = heap_.marks.is_marked(target)});
     contents_.insert(contents_.end(), words_of(target), words_of(target) + target.header().words());
   }
@@ -81,8 +87,11 @@ void GraphVerifier::compare() {
   }
   if (!unparsed_.empty()) {
     const Object place{static_cast<Offset>(unparsed_.front().begin)};
+    blame_gaps();
     fail("parsable", "a space holds something that is neither an object nor a gap",
-         fmt::format("At {} there is {}.\n", address(place.offset), what_is_at(place)));
+         fmt::format("At {} there is {}.\n{}\n", address(place.offset), what_is_at(place),
+                     "Call clear() on a space that objects were copied out of. Give other dead "
+                     "memory to free(),\nor leave it above the top with set_top()."));
   }
 
   std::fill(in_use_.begin(), in_use_.end(), false);
@@ -96,7 +105,7 @@ void GraphVerifier::compare() {
   if (const Bytes used = heap_.spaces.usage().used(); used < survivors) {
     fail("accounting", "the spaces count more gaps than they have",
          fmt::format(
-             "They count {} bytes in use, and {} have survived. Call reuse() on a gap before "
+             "They count {} bytes in use, but {} have survived.\nCall reuse() on a gap before "
              "allocating in it, and forget_gaps() before a sweep.\n",
              used.count, survivors.count));
   }
@@ -170,29 +179,50 @@ bool GraphVerifier::starts_object(Object place) const {
   });
 }
 
+// Whether that node's object, and no gap or other object, starts there.
+bool GraphVerifier::holds(Object place, Number number) const {
+  return starts_object(place) && place.header().type() != Header::kFiller &&
+         number_at(place) == number;
+}
+
 GraphVerifier::Number& GraphVerifier::number_at(Object place) const {
   return numbers_.as<Number>()[place.offset - heap_.spaces.memory().begin()];
 }
 
 void GraphVerifier::visiting(Object object) {
   if (!collecting_) return;
-  if (!starts_object(object)) {
-    fail("no dangling references",
-         "the collector has taken a place for an object, and none starts there",
-         fmt::format("The place is {}: {}.\n", address(object.offset), what_is_at(object)));
-  }
+  if (!starts_object(object)) explain_visit(object);
   Node& node = nodes_[number_at(object)];
   node.visited = true;
+  node.visited_late |= node.moved_to && node.moved_to != object;
   if (!object.header().forwarded()) return;
   fail("same graph", "the collector has gone on using an object that it has already copied",
        fmt::format(
-           "The object is {}. It was copied to {}, and would now be copied twice, or scanned "
+           "The object is {}. It was copied to {}.\nNow it would be copied twice, or scanned "
            "in its old place.\nLook at forwardee() first, and use the copy.\n",
            number_at(object) != 0 ? name(node) : "at " + address(object.offset),
            address(object.forwardee(object.header()).offset)));
 }
 
-void GraphVerifier::marked(Object object) { nodes_[number_at(object)].marked = true; }
+void GraphVerifier::marked(Object object) {
+  if (!collecting_) return;
+  nodes_[number_at(object)].marked = true;
+  if (!std::exchange(marking_, true)) check_old_marks();
+}
+
+// Not before the first mark, since a collection may begin by clearing them. A mark may stay on
+// purpose, but only on an object: next_marked() would give any other place out as one.
+void GraphVerifier::check_old_marks() {
+  const auto end = static_cast<Offset>(heap_.marked_to + 1);
+  for (Offset at = heap_.spaces.memory().begin(); (at = heap_.marks.next_marked(at, end)) != end;
+       ++at) {
+    if (starts_object({at})) continue;
+    fail("clean bitmap", "a mark from an earlier collection is left where no object starts",
+         fmt::format("The mark is at {}, which is {}.\nMarks do not move with their objects. Call "
+                     "clear_marks() between collections.\n",
+                     address(at), what_is_at({at})));
+  }
+}
 
 void GraphVerifier::moved(Object from, Object to) {
   if (!collecting_) return;
@@ -206,14 +236,23 @@ void GraphVerifier::moved(Object from, Object to) {
              name(node), address(node.moved_to.offset), address(to.offset),
              path_to(edges_[node.first_in])));
   }
+  // Whatever started in the memory that it now covers is gone.
+  const auto end = static_cast<Offset>(to.offset + to.header().words());
+  for (Offset at = to.offset; (at = starts_.next_marked(at, end)) != end;) {
+    if (const Node& covered = nodes_[number_at({at})]; at != from.offset && covered.strong &&
+                                                       covered.marked && !covered.moved_to &&
+                                                       covered.before.offset == at) {
+      explain_overwriting(covered, to);
+    }
+    *starts_.block_of(at) &= ~MarkBitmap::bit(at);
+  }
+  starts_.mark_alone(to);
   node.moved_to = to;
   number_at(to) = number;
-  starts_.mark_alone(to);
 }
 
 void GraphVerifier::freed(Range memory) {
-  if (!collecting_) return;
-  freed_.push_back(memory);
+  if (collecting_) freed_.push_back(memory);
   starts_.mark_alone({static_cast<Offset>(memory.begin)});
 }
 
@@ -224,8 +263,7 @@ void GraphVerifier::handed_out(Range memory) {
   if (const auto taken = std::find(first, last, true); taken != last) {
     const Words place = memory.begin + (taken - first);
     const auto owner = std::ranges::find_if(nodes_, [&](const Node& node) {
-      return node.after &&
-             Range{node.after.offset, node.after.offset + header_of(node).words()}.contains(place);
+      return node.after && extent(node, node.after).contains(place);
     });
     fail("fresh memory", "allocate() has handed out memory that is in use",
          fmt::format("It gave {} to {}. But {} {}.\n", address(memory.begin), address(memory.end),
@@ -235,6 +273,14 @@ void GraphVerifier::handed_out(Range memory) {
                          : "is part of " + name(*owner) + ", which survived the last collection"));
   }
   std::fill(first, last, true);
+
+  const Object rest{static_cast<Offset>(memory.end)};
+  if (memory.end < heap_.spaces.at(memory.begin)->top && !*last && !starts_.is_marked(rest)) {
+    fail("parsable", "allocate() has split a gap, and left the rest of it without a header",
+         fmt::format("It gave {} to {}, and no object or gap starts after that.\n"
+                     "Call free() on the part that you keep.\n",
+                     address(memory.begin), address(memory.end)));
+  }
 }
 
 }  // namespace heapling::core

@@ -53,33 +53,50 @@ class GraphVerifier {
     std::size_t first_in = 0;   // the edge by which it was first reached
     std::size_t first_out = 0;  // its own edges follow each other
     bool strong = false;
+    bool young = false;
     bool had_mark = false;  // from before this collection
     bool marked = false;
     bool visited = false;
+    bool visited_late = false;  // at its old place, after it had moved
   };
 
   // Recording and comparing (graph_verifier.cpp).
   Object add_edge(const Reference& reference, bool weak);
   void follow(const Edge& edge, Object found, std::vector<Number>& pending);
   std::optional<std::size_t> first_change(const Node& node, Object found) const;
+  void check_old_marks();
   void parse_spaces();
   bool starts_object(Object place) const;
+  bool holds(Object place, Number number) const;
+  Range extent(const Node& node, Object place) const {
+    return {place.offset, place.offset + header_of(node).words()};
+  }
   Header header_of(const Node& node) const { return {contents_[node.contents]}; }
   Number& number_at(Object place) const;
 
   // Saying what went wrong (graph_diagnosis.cpp).
   [[noreturn]] void explain(const Edge& edge, Object found);
+  [[noreturn]] void explain_visit(Object place);
+  [[noreturn]] void explain_overwriting(const Node& victim, Object place);
+  void blame_gaps();
+  [[noreturn]] void fail(const Edge& edge, const char* complaint, const std::string& how);
   [[noreturn]] void fail(const char* invariant, const std::string& complaint,
                          const std::string& details);
+  std::string describe_change(const Node& node, Object found) const;
+  std::string why_stale(const Edge& edge) const;
   std::string why_lost(const Edge& edge) const;
+  bool crosses_generations(const Edge& edge) const;
+  std::string why_not_remembered(const Edge& edge) const;
   std::string what_is_at(Object place) const;
   std::string address(Words place) const;
   std::string name(const Node& node) const;
   std::string name(const Edge& edge) const;
+  std::string step_name(const Edge& edge) const;
   std::string path_to(const Edge& edge) const;
 
   const StoppedHeap& heap_;
   bool collecting_ = false;
+  bool marking_ = false;  // this collection has marked something
   std::vector<Node> nodes_;
   std::vector<Edge> edges_;
   std::vector<std::uint64_t> contents_;

@@ -103,7 +103,7 @@ void Inspector::phase_began(Phase phase, const CycleEnded& cycle) {
 
 void Inspector::marked(Object object) {
   scheduler_.step(cost::kByteMarked, bytes_in(object.header().words()));
-  if (graph_verifier_) graph_verifier_->marked(object);
+  if (graph_verifier_) guarded([&] { graph_verifier_->marked(object); });
   record({.kind = History::Kind::kMarked, .object = object});
 }
 

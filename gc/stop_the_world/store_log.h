@@ -48,7 +48,7 @@ class StoreLog {
   }
 
   // These two are for a pause.
-  void for_each(auto visit) {
+  void for_each(auto visit) const {
     for (const auto* buffers : {&held_, &spare_}) {
       for (const Buffer& buffer : *buffers) std::ranges::for_each(buffer, visit);
     }
