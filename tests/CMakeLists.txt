@@ -61,6 +61,15 @@ if(NOT HEAPLING_CHECKED AND NOT HEAPLING_SANITIZE)
   target_compile_definitions(test_lab PRIVATE $<$<NOT:$<CONFIG:Debug>>:HEAPLING_FULL_SIZE_TESTS>)
 endif()
 
+# `check`, in a program whose collectors make students' mistakes.
+add_executable(planted check/planted/main.cpp)
+heapling_configure(planted)
+target_compile_options(planted PRIVATE -O0)
+target_link_libraries(planted PRIVATE heapling_lab)
+heapling_tests(check heapling_lab nlohmann_json::nlohmann_json)
+add_dependencies(test_check planted)
+target_compile_definitions(test_check PRIVATE HEAPLING_PROGRAM="$<TARGET_FILE:planted>")
+
 add_test(NAME "samples: recordings" COMMAND recordings)
 add_test(NAME "samples: locate" COMMAND locate)
 set_tests_properties("samples: recordings" PROPERTIES LABELS samples

@@ -48,12 +48,13 @@ struct Command {
 Command run_command(const Catalog& catalog);
 Command sweep_command(const Catalog& catalog);
 Command simulate_command(const Catalog& catalog);
+Command check_command(const Catalog& catalog);
 Command report_command();
 Command list_command(const Catalog& catalog);
 
 inline std::vector<Command> commands(const Catalog& catalog) {
-  return {run_command(catalog), sweep_command(catalog), simulate_command(catalog), report_command(),
-          list_command(catalog)};
+  return {run_command(catalog),   sweep_command(catalog), simulate_command(catalog),
+          check_command(catalog), report_command(),       list_command(catalog)};
 }
 
 // Whether the system or the heap ran out of memory, addresses, threads or mappings.
