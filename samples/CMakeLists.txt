@@ -43,9 +43,14 @@ foreach(name locate recordings)
   target_link_libraries(${name} PRIVATE Heapling::heapling)
 endforeach()
 
+# Beside the installed manual, whose links lead to them.
+install(DIRECTORY quickstart custom_mutator custom_policy custom_collector
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/samples)
+
 # Built elsewhere, by their own projects or by the benchmark. Named here so that the lint reads them.
 add_library(heapling_lint_only OBJECT EXCLUDE_FROM_ALL
-  quickstart/main.cpp custom_mutator/main.cpp custom_policy/main.cpp ../bench/workloads.cpp)
+  quickstart/main.cpp custom_mutator/main.cpp custom_policy/main.cpp custom_collector/main.cpp
+  ../bench/workloads.cpp)
 heapling_configure(heapling_lint_only)
 file(COPY mutators/mutators.h DESTINATION installed/heapling/samples)
 target_include_directories(heapling_lint_only PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/installed)

@@ -33,6 +33,7 @@ if(NOT HEAPLING_SANITIZE)
   heapling_standalone_test(custom_mutator "^Checksum +0*1000$" run buffers --requests 1000)
   heapling_standalone_test(custom_policy "three-cycles [0-9]"
     run churn --requests 2000 --heap 16M --mode single --heuristics runway)
+  heapling_standalone_test(custom_collector "^sticky: 23 of 23 passed" check sticky)
 endif()
 
 add_test(NAME "host: the manual's mutator is samples/custom_mutator"
