@@ -23,7 +23,8 @@ class Serial final : public StopTheWorld {
   // A large object is born old.
   Range allocate(Bytes least, Bytes wanted) override {
     if (least <= (end_ - nursery_.first()) / 2) return nursery_.take(least, wanted);
-    if (least > old_.room() && nursery_.top() == nursery_.first()) divide(least);
+    const bool nursery_empty = nursery_.top() == nursery_.first();
+    if (least > old_.room() && least <= free() && nursery_empty) divide(least);
     return old_.take(least, wanted);
   }
 

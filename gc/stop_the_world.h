@@ -111,8 +111,9 @@ class StopTheWorld {
       if (slot.target()) visit(Slot{slot});
     });
   }
-  // Each slot that has been written since the last collection, if its SpaceKind logs that. A slot
-  // comes once, with the object that it held before the first write. Either may be null.
+  // Each slot that has been written since the last collection, if its SpaceKind logs that. It comes
+  // once, with what it held before the first write that was logged. Either may be null. What a
+  // constructor writes is never logged, and every collection empties the log.
   void for_each_logged_slot(const std::function<void(Slot, Object)>& visit);
   // Asks where the target of each weak handle is now. Answer null for one that has died.
   void update_weak(const std::function<Object(Object)>& survivor);

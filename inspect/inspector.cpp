@@ -130,6 +130,7 @@ void Inspector::check(Check check) {
 }
 
 void Inspector::visiting(Object object) {
+  scheduler_.step();
   if (graph_verifier_) guarded([&] { graph_verifier_->visiting(object); });
 }
 

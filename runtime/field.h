@@ -1,8 +1,8 @@
 // field.h: a reference inside a heap object.
 //
 // Every read and write of a slot goes through here, and so through the barriers. Only constructors
-// skip the store barrier: a new object overwrites nothing, and is old only while no object is
-// young.
+// skip the store barrier. A new object overwrites nothing, and each collector allows for what it
+// holds: by scanning new objects, or by making them old only while no object is young.
 #pragma once
 
 #include <cstdint>

@@ -55,6 +55,7 @@ const Settings& Heap::settings() const { return parts_->settings; }
 Seconds Heap::now() const { return parts_->scheduler.now(); }
 
 void Heap::sleep(Seconds span) {
+  parts_->scheduler.throw_if_forked();
   const core::Waiting waiting;
   core::Monitor nothing{parts_->scheduler};
   const std::scoped_lock guard{nothing};
@@ -62,6 +63,7 @@ void Heap::sleep(Seconds span) {
 }
 
 Statistics Heap::statistics() {
+  parts_->scheduler.throw_if_forked();
   Mutator* current = Mutator::current();
   if (current != nullptr && !current->state().blocked) core::Mutators::publish(current->state());
   Statistics figures = parts_->statistics.figures();
@@ -120,16 +122,19 @@ RetainingPath Heap::why_alive(Ref<Any> object) {
 }
 
 void Heap::add_listener(Listener& listener) {
+  parts_->scheduler.throw_if_forked();
   const core::Waiting waiting;
   parts_->events.add(listener);
 }
 
 void Heap::remove_listener(Listener& listener) {
+  if (parts_->scheduler.forked()) return;  // the queued events are the parent's to deliver
   const core::Waiting waiting;
   parts_->events.remove(listener);
 }
 
 void Heap::flush_events() {
+  parts_->scheduler.throw_if_forked();
   const core::Waiting waiting;
   parts_->events.flush();
 }
@@ -157,6 +162,7 @@ Attachment::Attachment(Heap& heap, std::string name)
   heap.parts().allocator.attach(state);
   state.stack->memory = core::running_stack();
   heap.sampling().attach(state);
+  heap.parts().mutators.wait_for_listeners(state);
   state.begin_stretch();
 }
 

@@ -57,6 +57,7 @@ core::SlowAllocation Mutator::allocate_slowly(Header header) {
     return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
   }
   if (state_.before_slow_allocation != nullptr) state_.before_slow_allocation();
+  heap().parts().mutators.wait_for_listeners(state_);
   core::SlowAllocation allocation{heap().parts().allocator.allocate(state_, header)};
   PoissonSampler& sampler = state_.sampling.sampler;
   if (const Bytes position = state_.tlab.position(); position >= sampler.next_sample()) {
@@ -98,13 +99,20 @@ Object Mutator::array_slowly(Header type, std::size_t length, std::size_t elemen
 
 void Mutator::poll_slowly() {
   // Blocked, it has arrived already.
-  if (!state_.in_blocking_scope) heap().parts().mutators.poll(state_);
+  if (state_.in_blocking_scope) return;
+  heap().parts().mutators.wait_for_listeners(state_);
+  heap().parts().mutators.poll(state_);
 }
 
 void Mutator::collect(CycleKind kind) {
   state_.begin_stretch();
   core::HeapParts& parts = heap().parts();
   if (!parts.settings.explicit_gc) return;
+  if (parts.requests.stepper == state_.stack) {
+    throw UsageError{
+        "collect() would wait for ever beside a Stepper: call its start() and finish()"};
+  }
+  parts.mutators.wait_for_listeners(state_);
   const std::uint64_t ticket = parts.statistics.next_cycle();
   if (const std::optional<CycleKind> begun = parts.request(kind)) {
     parts.mutators.await(state_, [&] { return parts.statistics.has_collected(*begun, ticket); });

@@ -17,11 +17,13 @@ Recording::Recording(Heap& heap, const RecordingOptions& options, RecordingSink*
 
 void Recording::change(const RecordingOptions& options) {
   if (heap_ == nullptr) core::fail_check("a Recording that has stopped cannot be changed");
+  heap_->parts().scheduler.throw_if_forked();
   const core::Waiting waiting;
   heap_->sampling().record(*this, options);
 }
 
 void Recording::stop() {
+  if (heap_ != nullptr && heap_->parts().scheduler.forked()) heap_ = nullptr;  // it is the parent's
   if (heap_ == nullptr) return;
   const core::Waiting waiting;
   std::exchange(heap_, nullptr)->sampling().record(*this, std::nullopt);

@@ -8,9 +8,12 @@
 namespace heapling {
 
 Stepper::Stepper(Mutator& m) : mutator_(m), parts_(m.heap().parts()) {
-  if (parts_.requests.stepping) throw UsageError{"a heap has one Stepper at a time"};
+  parts_.scheduler.throw_if_forked();
+  if (const void* none = nullptr;
+      !parts_.requests.stepper.compare_exchange_strong(none, m.state().stack)) {
+    throw UsageError{"a heap has one Stepper at a time"};
+  }
   parts_.collector->hold_workers();
-  parts_.requests.stepping = true;
   try {
     parts_.collector->check_triggers();  // the regulator may be half way through a look
     m.poll();
@@ -24,7 +27,8 @@ Stepper::Stepper(Mutator& m) : mutator_(m), parts_(m.heap().parts()) {
 Stepper::~Stepper() { let_go(); }
 
 void Stepper::let_go() {
-  parts_.requests.stepping = false;
+  if (parts_.scheduler.forked()) return;
+  parts_.requests.stepper = nullptr;
   parts_.collector->release_workers();
 }
 
@@ -35,8 +39,13 @@ std::optional<Phase> Stepper::step() {
   thread.begin_stretch();
   return parts_.collector->step(thread, [&]() -> std::optional<Phase> {
     parts_.requests.step_allowed = true;
-    parts_.safepoint.poke();
-    parts_.mutators.poll(thread);
+    // Another thread's look at the heap may take the place of the pause that is allowed.
+    for (std::uint64_t seen = UINT64_MAX;
+         parts_.requests.step_allowed && seen != parts_.safepoint.pauses();) {
+      seen = parts_.safepoint.pauses();
+      parts_.safepoint.poke();
+      parts_.mutators.poll(thread);
+    }
     if (parts_.requests.step_allowed.exchange(false)) return {};
     return parts_.pauses.last();
   });

@@ -6,7 +6,7 @@
 
 namespace heapling {
 
-// Running code is settled, so no worker reads its ranges while they change.
+// The roots of running code have been scanned, so no worker reads its ranges while they change.
 ValueStack::ValueStack(Mutator& m, std::size_t capacity) : owner_(*m.state().stack) {
   grow(capacity);
   owner_.ranges.push_back(&range_);

@@ -33,7 +33,7 @@ class Collector {
   virtual void start() = 0;
   virtual void stop() = 0;
 
-  // Memory. None of these waits for a collection, and each gives nothing if there is no room.
+  // Memory. These two never wait for a collection, and give nothing if there is no room.
   virtual Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request) = 0;
   virtual Object allocate_outside(Words words) = 0;
   virtual Words largest_in_tlab() const = 0;

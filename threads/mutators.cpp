@@ -44,7 +44,6 @@ void Mutators::attach(MutatorState& thread, std::string name) {
     safepoint_.remove(thread);
     throw;
   }
-  wait_for_listeners(thread);
 }
 
 void Mutators::detach(MutatorState& thread) {
@@ -84,16 +83,15 @@ void Mutators::poll(MutatorState& thread) {
     again = thread.collector.assist_after_pause(thread);
     poke(thread);
   }
-  wait_for_listeners(thread);
   breakdown_.throw_if_broken();
 }
 
 // Events come of what mutators do. So if a listener cannot keep up, as when it writes to a full
 // pipe, the mutators wait for it, and the queue stays small.
 void Mutators::wait_for_listeners(MutatorState& thread) {
-  if (!events_.is_full()) return;
+  if (!events_.is_full() || scheduler_.forked()) return;
   block(thread);
-  events_.deliver();
+  events_.wait_for_room();
   unblock(thread);
 }
 

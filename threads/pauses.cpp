@@ -40,7 +40,7 @@ bool Pauses::pause_due() {
     inspecting_ = !inspections_.empty();
   }
   if (inspecting_) return true;
-  const bool held = requests_.stepping && !requests_.step_allowed && !requests_.need();
+  const bool held = requests_.stepping() && !requests_.step_allowed && !requests_.need();
   return !held && !breakdown_.broken() && collector_.pause_due();
 }
 

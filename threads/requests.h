@@ -35,7 +35,8 @@ class Requests {
 
   // While a Stepper lives, a pause needs its leave, unless a thread needs memory. The safepoint's
   // lock orders what follows from these.
-  std::atomic<bool> stepping{false};
+  bool stepping() const { return stepper != nullptr; }
+  std::atomic<const void*> stepper{nullptr};  // the root stack of its thread or fiber
   std::atomic<bool> step_allowed{false};
 
  private:

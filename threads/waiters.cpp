@@ -25,20 +25,27 @@ Object Waiters::wait_for(MutatorState& thread, Words words) {
   const Seconds assisted = thread.totals.assisting;
   try {
     mutators_.await(thread, [&] { return waiter.answered; });
+    const Seconds took = scheduler_.now() - start;
+    thread.totals.stalled += took - (thread.totals.assisting - assisted);
+    events_.post(AllocationStalled{start, took, thread.totals.thread, bytes_in(words)});
   } catch (...) {
-    const std::scoped_lock guard{lock_};
+    std::unique_lock guard{lock_};
     std::erase(queue_, &waiter);
-    if (waiter.grant) grants_.fetch_sub(1, std::memory_order_relaxed);
+    publish_need();
+    guard.unlock();
+    if (waiter.grant) fill(waiter.grant.offset, waiter.grant.offset + words);
+    use_grant(thread, waiter);
     throw;
   }
-  const Seconds took = scheduler_.now() - start;
-  thread.totals.stalled += took - (thread.totals.assisting - assisted);
-  events_.post(AllocationStalled{start, took, thread.totals.thread, bytes_in(words)});
-  if (waiter.grant) {
-    grants_.fetch_sub(1, std::memory_order_relaxed);
-    mutators_.poke(thread);
-  }
+  use_grant(thread, waiter);
   return waiter.grant;
+}
+
+// Pauses may go on. None can before this thread's next safepoint, since it is running.
+void Waiters::use_grant(MutatorState& thread, const Waiter& waiter) {
+  if (!waiter.grant) return;
+  grants_.fetch_sub(1, std::memory_order_relaxed);
+  mutators_.poke(thread);
 }
 
 void Waiters::cycle_ended(const CycleEnded& cycle) {

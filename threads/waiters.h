@@ -3,8 +3,8 @@
 // Invariant "waiters first": the pause that frees memory serves each waiter's exact request before
 // any mutator can take a TLAB, so a newcomer cannot starve it into an early out-of-memory.
 //
-// A request is refused only in the pause of a full collection. That began after the request,
-// because no pause can begin while the requester runs.
+// Unless the collector never collects, a request is refused only in the pause of a full collection.
+// That began after the request, because no pause can begin while the requester runs.
 #pragma once
 
 #include <atomic>
@@ -47,6 +47,7 @@ class Waiters {
   };
 
   void publish_need();
+  void use_grant(MutatorState& thread, const Waiter& waiter);
 
   Scheduler& scheduler_;
   EventQueue& events_;

@@ -1,8 +1,8 @@
 // concurrent_collector.h: builds the concurrent collector from its parts, and passes each of the
 // runtime's calls to the part that answers it. Read cycles.h for how they work together.
 //
-// Locks are taken in this order: the safepoint's, the regulator's, then any one of the others. No
-// thread polls, blocks or waits for a pause while it holds one.
+// No thread polls, blocks or waits for a pause while it holds a lock. A pause itself runs without
+// the safepoint's lock, and takes the regulator's before any other.
 #pragma once
 
 #include "heapling/gc/concurrent/barriers.h"

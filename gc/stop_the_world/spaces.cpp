@@ -24,6 +24,11 @@ SpaceRecord& Spaces::add(std::string name, Bytes size, SpaceKind kind) {
   const Words begin = spaces_.empty() ? memory_.begin() : spaces_.back().bounds.end;
   SpaceRecord& space = spaces_.emplace_back(std::move(name), kind, Range{});
   set_bounds(space, {begin, begin + (words_in(size) / kGranuleWords * kGranuleWords)});
+  if (kind == SpaceKind::kLogged) {
+    // The fast path also tests the two objects' states, and they may be in any space.
+    always_ = state::kWatched;
+    for (SpaceRecord& each : spaces_) set_bounds(each, each.bounds);
+  }
   return space;
 }
 
@@ -39,7 +44,7 @@ void Spaces::set_bounds(SpaceRecord& space, Range bounds) {
   space.bounds = bounds;
   // By kind: the bits that send the stores which it logs to the barrier's slow path.
   constexpr std::array<State, 4> kStates{0, state::kYoung, state::kOld | state::kGuarded,
-                                         state::kWatched | state::kGuarded};
+                                         state::kGuarded};
   set_state(static_cast<Offset>(bounds.begin), bounds.size(),
             kStates.at(static_cast<std::size_t>(space.kind)) | always_);
 }

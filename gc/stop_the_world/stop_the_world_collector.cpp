@@ -121,9 +121,8 @@ Object StopTheWorldCollector::before_allocation(MutatorState& thread, Header /*h
 Range StopTheWorldCollector::allocate_tlab(MutatorState& /*thread*/, Words needed,
                                            const TlabRequest& request) {
   const std::scoped_lock guard{lock_};
-  if (spare_tlabs_.empty() || spare_tlabs_.back().size() < needed) {
-    return allocate(needed, words_in(request.wanted));
-  }
+  while (!spare_tlabs_.empty() && spare_tlabs_.back().size() < needed) spare_tlabs_.pop_back();
+  if (spare_tlabs_.empty()) return allocate(needed, words_in(request.wanted));
   const Range spare = spare_tlabs_.back();
   spare_tlabs_.pop_back();
   return spare;

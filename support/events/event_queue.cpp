@@ -47,13 +47,20 @@ void EventQueue::post(Event event) {
   queue_.push_back(std::move(event));
 }
 
+// A listener that has entered the heap, if only to drop a handle, must not wait for itself.
+void EventQueue::wait_for_room() {
+  const std::scoped_lock guard{queue_lock_};
+  queue_lock_.wait_until([&] { return !is_full() || delivering_ == std::this_thread::get_id(); });
+}
+
 void EventQueue::deliver() noexcept {
   const std::scoped_lock delivering{delivery_lock_};
   std::vector<Event> events;
   {
     const std::scoped_lock guard{queue_lock_};
     events.swap(queue_);
-    bytes_.store(0, std::memory_order_relaxed);
+    delivering_ = std::this_thread::get_id();
+    if (bytes_.exchange(0, std::memory_order_relaxed) > limit_) queue_lock_.notify_all();
   }
   for (const Event& event : events) {
     for (Listener* listener : listeners_) {
@@ -63,6 +70,10 @@ void EventQueue::deliver() noexcept {
         if (!failure_) failure_ = std::current_exception();
       }
     }
+  }
+  {
+    const std::scoped_lock guard{queue_lock_};
+    delivering_ = {};
   }
   Seconds wanted = Seconds::max();
   for (const Listener* listener : listeners_)

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <thread>
 #include <vector>
 
 #include "heapling/support/events/events.h"
@@ -31,9 +32,10 @@ class EventQueue {
   bool wants_trigger_record() const { return trigger_record_.load(std::memory_order_relaxed); }
 
   void post(Event event);
-  // Whoever makes events should deliver() before making more. Never under a schedule: there a slow
-  // listener stops every thread anyway, and listening must not change the run.
+  // Whoever makes events should wait_for_room() before making more. Never under a schedule: there a
+  // slow listener stops every thread anyway, and listening must not change the run.
   bool is_full() const { return bytes_.load(std::memory_order_relaxed) > limit_; }
+  void wait_for_room();
   void deliver() noexcept;
   // Delivers, then throws what a listener has thrown since the last call, if any has.
   void flush();
@@ -45,8 +47,9 @@ class EventQueue {
   std::atomic<bool> trigger_record_{false};
   std::atomic<std::size_t> bytes_{0};  // in the queue; a hint too
   std::size_t limit_;
-  Lock queue_lock_;
+  Monitor queue_lock_;
   std::vector<Event> queue_;
+  std::thread::id delivering_;
   Lock delivery_lock_;
   std::vector<Listener*> listeners_;
   std::exception_ptr failure_;

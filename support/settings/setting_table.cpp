@@ -335,7 +335,7 @@ std::vector<Setting> make_table() {
       tuning_row("tenuring-cohort", "", sizes(0_B, kMaxHeapSize), "and it holds more than this",
                  &Tuning::tenuring_cohort),
 
-      row("verify", "ShenandoahVerify", yes_or_no(), "check every invariant at every phase edge",
+      row("verify", "ShenandoahVerify", yes_or_no(), "check every invariant between phases",
           &S::verify),
       row("schedule", "", or_off(any_count()),
           "run deterministically, in this interleaving and in virtual time", &S::schedule),

@@ -54,7 +54,7 @@ struct Tuning {
   double evac_reserve_percent = 5;
   double evac_waste = 1.2;
 
-  // The escalation ladder.
+  // Escalation.
   bool degenerated_cycles = true;
   unsigned full_gc_threshold = 3;
   unsigned no_progress_threshold = 5;

@@ -42,6 +42,36 @@ TEST_CASE("a cycle can be stepped phase by phase") {
   });
 }
 
+TEST_CASE("each step is the next one, while another thread looks at the heap") {
+  Heap heap{scheduled(GENERATE(1, 2, 3))};
+  heap.run([&](Mutator& m) {
+    Stepper steps{m};
+    CHECK_THROWS_AS(m.collect(), UsageError);
+    bool done = false;
+    Thread looker = heap.spawn("looker", [&](Mutator& other) {
+      for (; !done; other.sleep(Seconds{200e-9})) heap.locate(nullptr);
+    });
+    for (int i = 0; i < 100; ++i) {
+      CHECK(phases_of(steps, CycleKind::kYoung) == std::vector{kFlip, kEvacuate, kCleanup});
+    }
+    done = true;
+  });
+}
+
+TEST_CASE("cycles that free nothing while the live data grows are not held against the next") {
+  Heap heap{{.max_size = 4_MiB, .mode = Mode::kSingle, .schedule = 1}};
+  heap.run([&](Mutator& m) {
+    const Root kept{m, m.make_array<Field<ByteArray>>(8)};
+    for (std::size_t i = 0; i < 8; ++i) {
+      kept[i] = m.make_array<std::byte>(200'000);
+      m.collect();
+    }
+    const Stepper no_triggers{m};
+    make_garbage(m, 6_MiB);
+  });
+  CHECK(heap.statistics().cycles.full == 0);
+}
+
 TEST_CASE("every kind of cycle moves live objects and frees the rest") {
   const Mode mode = GENERATE(Mode::kGenerational, Mode::kSingle);
   const CycleKind kind = GENERATE(CycleKind::kYoung, CycleKind::kMajor, CycleKind::kFull);
@@ -153,7 +183,7 @@ TEST_CASE("a humongous object is freed by any cycle, and moved only by a full on
   });
 }
 
-TEST_CASE("a failure at any phase edge leaves a whole heap") {
+TEST_CASE("a failure at the start of any phase leaves a whole heap") {
   const Phase phase = GENERATE(kInitMark, kMark, kFinalMark, kSelect, kFlip, kEvacuate,
                                kFinalEvacuate, kForwardWeak, kCleanup, kReset, kRelabel);
   const bool full = GENERATE(false, true);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "catch.h"
+#include "heapling/runtime/heap_parts.h"
 #include "objects.h"
 
 namespace heapling::test {
@@ -154,6 +155,27 @@ TEST_CASE("mutators wait for a listener that is stuck, so its events do not pile
   mutator.join();
   heap.remove_listener(listener);
   CHECK(listener.heard == kCycles);
+}
+
+TEST_CASE("a listener that looks at the heap is not stopped by the mutators that wait for it") {
+  struct Looking final : Listener {
+    explicit Looking(Heap& watched) : heap(watched) {}
+    void on(const Event& /*event*/) override {
+      if (std::exchange(looked, true)) return;
+      while (!heap.parts().events.is_full()) std::this_thread::yield();
+      heap.graph();
+    }
+    Heap& heap;
+    bool looked = false;
+  };
+  Heap heap{{.max_size = 512_KiB, .collector = "semispace"}};
+  Looking listener{heap};
+  heap.add_listener(listener);
+  heap.run([](Mutator& m) {
+    for (int i = 0; i < 3000; ++i) m.make_uninitialized_array<std::byte>(200'000);
+  });
+  heap.remove_listener(listener);
+  CHECK(heap.statistics().cycles.full == 2999);
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ TEST_CASE("a thread that waits for memory is served before those that keep alloc
   }
 }
 
-TEST_CASE("fragmentation climbs the ladder to a full collection") {
+TEST_CASE("fragmentation escalates to a full collection") {
   Heap heap{verified(2_MiB, Mode::kSingle)};
   Log<CycleEnded> log{heap};
   heap.run([&](Mutator& m) {

@@ -122,7 +122,7 @@ TEST_CASE("a heap can be destroyed in any phase") {
         steps.start(CycleKind::kMajor);
         steps.run_through(phase);
       }
-      heap.parts().requests.stepping = true;  // so that no pause takes the cycle further
+      heap.parts().requests.stepper = &heap;  // so that no pause takes the cycle further
     });
     CHECK(core::address_space.evacuating == (phase == kFlip || phase == kEvacuate ? 1 : 0));
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "catch.h"
+#include "heapling/gc/stop_the_world.h"
 #include "objects.h"
 
 namespace heapling::test {
@@ -218,6 +219,50 @@ TEST_CASE("a count that has stuck at its limit keeps its object alive") {
     make_garbage(m, 3_MiB);
     CHECK(sum(holders[599]) == 6);
   });
+}
+
+TEST_CASE("serial keeps its nursery after it has refused a large object") {
+  Heap{with("serial")}.run([](Mutator& m) {
+    const Root kept{m, m.make_array<std::byte>(500'000)};
+    CHECK_THROWS_AS(m.make_array<std::byte>(1'900'000), OutOfMemory);
+    CHECK(!is_old(m.make<Node>()));
+  });
+}
+
+TEST_CASE("a space that logs all stores logs those of objects from another space") {
+  static int logged = 0;
+  struct TwoSpaces final : StopTheWorld {
+    using StopTheWorld::StopTheWorld;
+    Range allocate(Bytes least, Bytes wanted) override {
+      return (least > 64_KiB ? large : small).take(least, wanted);
+    }
+    void collect() override {
+      for_each_logged_slot([](Slot, Object) { ++logged; });
+    }
+    Space small = add_space("small objects", heap_size() / 2);
+    Space large = add_space("large objects", heap_size() / 2, SpaceKind::kLogged);
+  };
+  Heap{verified(), {}, collector<TwoSpaces>("two", "").make}.run([](Mutator& m) {
+    const Root array{m, m.make_array<Field<Node>>(20'000)};
+    for (int i = 0; i < 6; ++i) array[i % 2] = list(m, 2);
+    array[0]->next = nullptr;
+    m.collect();
+  });
+  CHECK(logged == 2);
+}
+
+TEST_CASE("in virtual time, counting references is not free") {
+  const auto cost_of = [](const std::string& collector) {
+    Settings settings = with(collector);
+    settings.schedule = 1;
+    Heap heap{settings};
+    heap.run([](Mutator& m) {
+      const Root kept{m, list(m, 100)};
+      for (int i = 0; i < 2000; ++i) list(m, 100);
+    });
+    return heap.statistics().collecting;
+  };
+  CHECK(cost_of("ref-count") > 10 * cost_of("mark-sweep"));
 }
 
 struct Large {

@@ -199,7 +199,7 @@ TEST_CASE("a waiter climbs from the cheapest cycle to a full collection") {
   CHECK(climb(Escalation{{.tuning = {.degenerated_cycles = false}}}) == "YMFO");
 }
 
-TEST_CASE("streaks of failure skip rungs, but never the full collection") {
+TEST_CASE("streaks of failure skip collections, but never the full one") {
   Escalation escalation{{}};
   const auto repeat = [&](int times, CycleKind kind, bool progress) {
     for (int i = 0; i < times; ++i) escalation.collection_ended(kind, progress);

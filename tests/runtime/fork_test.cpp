@@ -46,6 +46,14 @@ TEST_CASE("a child of fork is refused its parent's heap at once, and can leave o
   const Settings busy{.max_size = 4_MiB, .heuristics = Heuristics::kAggressive};
   CHECK(status_of_child(busy, collects) == 3);
   CHECK(status_of_child(busy, [](Mutator&) { return 5; }) == 5);
+  CHECK(status_of_child(busy, [](Mutator& m) {
+          try {
+            m.heap().sleep(Seconds{1});
+            return 0;
+          } catch (const UsageError&) {
+            return 3;
+          }
+        }) == 3);
   CHECK(status_of_child(
             busy, [](Mutator&) { return execl("/bin/sh", "sh", "-c", "exit 6", nullptr); }) == 6);
 }

@@ -18,7 +18,10 @@ void AllocationFailures::cycle_ended(const CycleEnded& cycle, bool in_need) {
   after.used = cycle.after.used();
   Occupancy before = measure ? before_ : after;
   before.used = cycle.before.used();
-  escalation_.collection_ended(effort, good_progress(before, after, settings_));
+  const bool progress = good_progress(before, after, settings_);
+  // While the live data grows, a cycle may free nothing in a heap that has room to spare.
+  if (progress || in_need || effort != CycleKind::kMajor)
+    escalation_.collection_ended(effort, progress);
   if (effort < CycleKind::kDegenerated) return;
   const Bytes freed = before.used - after.used;
   escalation_.garbage_found(before.used - cycle.marked,

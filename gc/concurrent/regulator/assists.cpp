@@ -72,7 +72,7 @@ Seconds Assists::owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) c
 
 bool Assists::help_while_waiting(MutatorState& thread) {
   // While a test steps the cycle no worker runs, so there is no one else.
-  if (!settings_.assists && !requests_.stepping) return false;
+  if (!settings_.assists && !requests_.stepping()) return false;
   if (safepoint_.unblocked() <= cpus_) {
     scheduler_.spin_until([&] { return workers_.has_work() || thread.pause_requested(); });
   }
@@ -86,7 +86,7 @@ bool Assists::finish_if_small(MutatorState& thread) {
   return cycle.expected_work - cycle.paced_work() < small && assist(thread, small);
 }
 
-bool Assists::allowed() const { return settings_.assists && !requests_.stepping; }
+bool Assists::allowed() const { return settings_.assists && !requests_.stepping(); }
 
 SliceDone Assists::assist(MutatorState& thread, Seconds length) {
   const SliceDone slice = work_.work(tracer_of(thread), {.length = length, .mutator = &thread});

@@ -55,7 +55,7 @@ void Regulator::look(Seconds next_sleep) {
 
 // A user's policy may throw, here or in choose_regions(), on a thread with nobody to catch it.
 void Regulator::evaluate() try {
-  if (requests.stepping) return;
+  if (requests.stepping()) return;
   const Bytes until_major = ask(major_, CycleKind::kMajor);
   const Bytes until_young = settings.mode == Mode::kSingle ? kNoLimit : evaluate_young();
   const Bytes until_next = std::min(allocating_old_ ? until_major : kNoLimit, until_young);
