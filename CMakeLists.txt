@@ -43,6 +43,8 @@ heapling_folder(report USES heapling_sampler HIDES ZLIB::ZLIB BUILD_ONLY nlohman
 heapling_folder(lab USES heapling_runtime heapling_report HIDES tomlplusplus::tomlplusplus
                 BUILD_ONLY CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+# In a unit as large as gc/, GCC would stop inlining before it reached the tracing loops' helpers.
+target_compile_options(heapling_gc PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
 target_compile_definitions(heapling_heap PUBLIC HEAPLING_BASE=${HEAPLING_BASE})
 heapling_embed_page(heapling_report)
 set_source_files_properties(lab/main.cpp PROPERTIES

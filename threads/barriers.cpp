@@ -5,6 +5,16 @@
 #include "heapling/threads/observer.h"
 
 namespace heapling::core {
+namespace {
+
+// Apart, so that the usual case keeps its arguments in registers.
+[[gnu::noinline]] void store_observed(MutatorState& thread, AnySlot slot, Object overwritten,
+                                      Object stored) {
+  thread.observer->before_store(slot.address, overwritten, stored);
+  thread.collector.store_barrier(thread, slot, overwritten, stored);
+}
+
+}  // namespace
 
 template <class Bits>
 Bits load_slowly(Slot<Bits> slot, Bits bits) {
@@ -21,7 +31,7 @@ Bits load_slowly(Slot<Bits> slot, Bits bits) {
 template <class Bits>
 void store_slowly(Slot<Bits> slot, Object overwritten, Object stored) {
   MutatorState& thread = *MutatorState::current();
-  if (thread.observer != nullptr) thread.observer->before_store(slot.address, overwritten, stored);
+  if (thread.observer != nullptr) return store_observed(thread, slot, overwritten, stored);
   thread.collector.store_barrier(thread, slot, overwritten, stored);
 }
 

@@ -3,8 +3,9 @@
 namespace heapling::core {
 
 void CycleStatistics::begin_pause(Seconds requested, const MutatorState* runner,
-                                  const HeapUsage& usage) {
-  runner_time_ = scheduler_.processor_time();
+                                  const HeapUsage& usage, bool traces) {
+  traces_ = traces;
+  runner_time_ = runner_time();
   stopped_at_ = scheduler_.now();
   pause_ = {.start = requested,
             .reaching = stopped_at_ - requested,
@@ -34,7 +35,7 @@ void CycleStatistics::end_cycle(const CycleEnded& cycle) {
 
 Seconds CycleStatistics::end_pause(CycleEnded& cycle, Seconds counted) {
   scheduler_.step(cost::kPause);
-  const Seconds own = scheduler_.processor_time() - runner_time_ - counted;
+  const Seconds own = runner_time() - runner_time_ - counted;
   count_work(own);
   const Seconds now = scheduler_.now();
   pause_.cycle = cycle.cycle;
@@ -53,6 +54,12 @@ Seconds CycleStatistics::end_pause(CycleEnded& cycle, Seconds counted) {
     events_.post(cycle);
   }
   return own;
+}
+
+// Asking the kernel for processor time would make a short pause half as long again. Its runner is
+// seldom interrupted, since no mutator runs, so there the clock will do.
+Seconds CycleStatistics::runner_time() const {
+  return traces_ || scheduler_.deterministic() ? scheduler_.processor_time() : scheduler_.now();
 }
 
 void CycleStatistics::count(const CycleEnded& cycle) {

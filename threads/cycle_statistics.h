@@ -18,7 +18,8 @@ class CycleStatistics {
       : scheduler_(scheduler), events_(events), lock_(scheduler) {}
 
   // In a pause, in this order.
-  void begin_pause(Seconds requested, const MutatorState* runner, const HeapUsage& usage);
+  void begin_pause(Seconds requested, const MutatorState* runner, const HeapUsage& usage,
+                   bool traces);
   CycleEnded begin_cycle(CycleKind kind, const Decision& cause);
   void announce(const CycleEnded& cycle);
   void end_cycle(const CycleEnded& cycle);
@@ -45,6 +46,7 @@ class CycleStatistics {
   Statistics figures();
 
  private:
+  Seconds runner_time() const;
   void count(const CycleEnded& cycle);
 
   Scheduler& scheduler_;
@@ -53,7 +55,8 @@ class CycleStatistics {
   std::array<std::uint64_t, kCycleKinds> collected_before_{};
   PhaseEnded pause_;
   Seconds stopped_at_{};
-  Seconds runner_time_{};  // the processor time of the pause's runner, at its start
+  bool traces_ = false;    // this pause does, and so may be long
+  Seconds runner_time_{};  // at its start
   std::size_t roots_ = 0;
   Bytes live_;
   std::atomic<double> work_{0};  // only adds up, so relaxed

@@ -269,7 +269,7 @@ std::optional<Cycles::Pause> Cycles::next_pause() {
 }
 
 Phase Cycles::run_pause(Seconds requested, const MutatorState* runner) {
-  statistics.begin_pause(requested, runner, regions.usage());
+  statistics.begin_pause(requested, runner, regions.usage(), next_ >= Pause::kDegenerate);
   Cycle& cycle = next_ == Pause::kStartYoung || young_.running() ? young_ : major_;
   in_slices_ = {};
   Phase& name = statistics.pause().phase;
