@@ -65,8 +65,10 @@ Memory memory_of(Range range) { return {address_of(range.begin), address_of(rang
 // Each test returns whether it has described the address.
 class Locator {
  public:
-  Locator(const HeapView& heap, const void* address)
-      : heap_(heap), found_{.address = address, .shown_as = address_text(heap, address)} {}
+  Locator(const HeapView& heap, const void* address, Object below)
+      : heap_(heap),
+        below_(below),
+        found_{.address = address, .shown_as = address_text(heap, address)} {}
 
   Location run() {
     if (!(in_heap() || in_table(heap_.roots.globals, Place::kGlobalHandle, "strong global") ||
@@ -130,6 +132,7 @@ class Locator {
   void find_object(Range objects) {
     const Offset place = offset_of(found_.address);
     if (!objects.contains(place)) return say(Place::kFreeSpace, "free space");
+    if (objects.contains(below_.offset)) objects.begin = below_.offset;
     std::map<Words, Words> holes;
     for (const Range buffer : heap_.collector.unused_buffers()) {
       if (buffer) holes[buffer.begin] = buffer.end;
@@ -243,6 +246,7 @@ class Locator {
   }
 
   const HeapView& heap_;
+  Object below_;
   Location found_;
 };
 
@@ -255,7 +259,9 @@ std::string address_text(const HeapView& heap, const void* address) {
   return fmt::format("+{:#x}", static_cast<const std::byte*>(address) - first);
 }
 
-Location locate(const HeapView& heap, const void* address) { return Locator{heap, address}.run(); }
+Location locate(const HeapView& heap, const void* address, Object below) {
+  return Locator{heap, address, below}.run();
+}
 
 }  // namespace core
 }  // namespace heapling

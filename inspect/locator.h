@@ -96,7 +96,8 @@ struct HeapView;
 // Under a schedule it is an offset into the heap, which is the same on every run.
 std::string address_text(const HeapView& heap, const void* address);
 // In a pause.
-Location locate(const HeapView& heap, const void* address);
+// `below` is an object that starts at or before the address, if one is known. It shortens the walk.
+Location locate(const HeapView& heap, const void* address, Object below = {});
 
 }  // namespace core
 }  // namespace heapling

@@ -30,6 +30,9 @@ PHASES = (
 PATHS = (
     "young major abbreviated promotion degenerated full young_during_marking failed_evacuations"
 ).split()
+# Those that stop the world. They are simpler than the concurrent one, so they get fewer runs.
+COLLECTORS = "none semispace mark-sweep mark-compact ref-count serial".split()
+STOPPING_SHARE = 0.2
 # A size for each benchmark mutator, and the KiB that a thread then keeps live at most.
 WORKLOADS = {
     "tenure": (500, 520),
@@ -56,7 +59,14 @@ class Failure(Exception):
     pass
 
 
-def collector_options(draw: random.Random, degenerate: float) -> list[str]:
+def some_of(draw: random.Random, chances: dict[str, float]) -> list[str]:
+    options = []
+    for setting, chance in chances.items():
+        options += ["--set", setting] if draw.random() < chance else []
+    return options
+
+
+def concurrent_options(draw: random.Random, degenerate: float) -> list[str]:
     heuristics = draw.choice(["adaptive"] * 6 + ["static", "compact", "aggressive", "passive"])
     mode = "single" if heuristics == "passive" or draw.random() < 0.35 else "generational"
     chances = {
@@ -72,10 +82,23 @@ def collector_options(draw: random.Random, degenerate: float) -> list[str]:
         f"fail-copy-every={draw.choice([1, 2, 7, 50])}": 0.15,
         f"{draw.choice(['degenerate', 'full'])}-at={draw.choice(PHASES)}": degenerate,
     }
-    options = ["--mode", mode, "--heuristics", heuristics]
-    for setting, chance in chances.items():
-        options += ["--set", setting] if draw.random() < chance else []
-    return options
+    return ["--mode", mode, "--heuristics", heuristics, *some_of(draw, chances)]
+
+
+def heap_options(draw: random.Random, kib: int, degenerate: float) -> list[str]:
+    """Draws a collector and its settings, with a heap in which it can fill about `kib`."""
+    if draw.random() >= STOPPING_SHARE:
+        return ["--heap", f"{kib}k", *concurrent_options(draw, degenerate)]
+    collector = draw.choice(COLLECTORS)
+    # Those that move nothing need room for their gaps.
+    factor = {"semispace": 2, "mark-sweep": 2, "ref-count": 2}.get(collector, 1)
+    heap = "1g" if collector == "none" else f"{factor * kib}k"
+    chances = {
+        f"tlab-size={draw.choice(['none', '2k'])}": 0.3,
+        f"sample-interval={draw.choice(['1k', '16k'])}": 0.02,
+        f"nursery={draw.choice(['32k', '64k'])}": 0.5 if collector == "serial" else 0,
+    }
+    return ["--heap", heap, "--collector", collector, *some_of(draw, chances)]
 
 
 def scheduled_run(schedule: int) -> Run:
@@ -83,8 +106,8 @@ def scheduled_run(schedule: int) -> Run:
     threads = draw.randint(1, 4)
     work = f"shuffle --threads {threads} --size {draw.choice([4, 16, 48])} --seed {schedule}"
     work += f" --requests {12 // threads}" + (" --fibers 6" if draw.random() < 0.15 else "")
-    heap = f"--heap {draw.choice(['512k', '512k', '1m'])} --verify --schedule {schedule}"
-    return Run(work.split(), heap.split() + collector_options(draw, 0.2))
+    heap = heap_options(draw, draw.choice([512, 512, 1024]), 0.2)
+    return Run(work.split(), [*heap, "--verify", "--schedule", str(schedule)])
 
 
 def threaded_run(number: int) -> Run:
@@ -96,10 +119,10 @@ def threaded_run(number: int) -> Run:
     if name == "shuffle":
         work += f" --seed {number}" + (f" --fibers {2 * threads}" if draw.random() < 0.2 else "")
         live *= 2 if "--fibers" in work else 1
-    heap = ["--heap", f"{int(threads * live * draw.choice([1.3, 2, 4])) + 512}k"]
-    heap += ["--region-size", "32k"] + (["--verify"] if draw.random() < 0.3 else [])
     # Tight heaps degenerate by themselves. Doing it to every cycle would leave no time for work.
-    return Run(work.split(), heap + collector_options(draw, 0), pinned=draw.random() < 0.25)
+    heap = heap_options(draw, int(threads * live * draw.choice([1.3, 2, 4])) + 512, 0)
+    heap += ["--region-size", "32k"] + (["--verify"] if draw.random() < 0.3 else [])
+    return Run(work.split(), heap, pinned=draw.random() < 0.25)
 
 
 def execute(command: list[str]) -> Any:
@@ -125,6 +148,12 @@ def check(program: str, run: Run) -> Counter[str]:
     if run.work[0] != "shuffle":
         if result["checksum"] != expected_checksum(program, tuple(run.work)):
             raise Failure(f"The checksum is wrong.\nReplay: {shlex.join(command)}")
+    collector = result["settings"]["collector"]
+    if collector != "concurrent":
+        # A run that never filled its heap has not tested the collector.
+        return Counter(
+            {f"runs_of_{collector}": int(result["gc"]["pauses"] > 0 or collector == "none")}
+        )
     counts = Counter({path: result["gc"][path] for path in PATHS})
     counts["runs_with_assists"] = result["gc"]["assist_ms"] > 0
     counts["runs_with_stalls"] = result["gc"]["stall_ms"] > 0
@@ -134,7 +163,7 @@ def check(program: str, run: Run) -> Counter[str]:
 def campaign(
     title: str, program: str, runs: Iterable[Run], jobs: int, batch_size: int
 ) -> Counter[str]:
-    totals: Counter[str] = Counter()
+    totals = Counter(dict.fromkeys([*PATHS, *(f"runs_of_{name}" for name in COLLECTORS)], 0))
     count = 0
     pending = iter(runs)
     with ThreadPoolExecutor(jobs) as pool:

@@ -82,6 +82,9 @@ void StopTheWorldCollector::collect(CycleEnded& cycle, Phase name) {
   cycle.marked = bytes_in(std::exchange(heap_.marked, 0));
   cycle.copied = bytes_in(std::exchange(heap_.copied, 0));
   if (cycle.kind == CycleKind::kYoung) cycle.promoted = cycle.after.old - cycle.before.old;
+  for (const SpaceRecord& space : heap_.spaces.all()) {
+    if (space.kind == SpaceKind::kYoung) cycle.nursery += bytes_in(space.bounds.size());
+  }
 }
 
 // When there is one.

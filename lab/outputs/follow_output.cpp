@@ -99,11 +99,13 @@ class FollowOutput final : public Output {
  private:
   void allocated(const core::SlowAllocation& allocation,
                  const std::function<AllocationRecord()>& origin) {
+    add_landmark(allocation.object);
     std::shared_ptr<Life> life;
     const auto follow = [&] {
       if (!life) {
-        life = lives_.emplace_back(std::make_shared<Life>(
-            parts_->view(), *parts_->inspector->history(), parts_->settings, allocation, origin()));
+        life = lives_.emplace_back(
+            std::make_shared<Life>(parts_->view(), *parts_->inspector->history(), parts_->settings,
+                                   landmarks_, allocation, origin()));
         by_address_[allocation.object.offset] = life.get();
       }
       return life;
@@ -134,6 +136,7 @@ class FollowOutput final : public Output {
     if (entry.kind == Kind::kPhase) return phase_began(entry);
     if (entry.kind == Kind::kFreed) return overwrite(entry.object, entry.words, {});
     if (entry.kind == Kind::kSlid) overwrite(entry.other, entry.words, entry.object);
+    if (entry.kind == Kind::kRead) add_landmark(entry.object);
     Life* const life = at(entry.object);
     if (life != nullptr) {
       life->hear(entry);
@@ -152,12 +155,18 @@ class FollowOutput final : public Output {
     }
   }
 
+  // The concurrent collector needs none, since its regions are small.
+  void add_landmark(core::Object object) {
+    if (object && !parts_->settings.is_concurrent()) landmarks_.add(object);
+  }
+
   Life* at(core::Object object) const {
     const auto found = by_address_.find(object.offset);
     return found != by_address_.end() ? found->second : nullptr;
   }
 
   void phase_began(const Entry& entry) {
+    landmarks_.clear();
     for (const auto& life : lives_) life->hear(entry);
     if (entry.phase != Phase::kReset) return;
     // The from-space copies are gone, and so are the dead.
@@ -198,6 +207,7 @@ class FollowOutput final : public Output {
   }
 
   core::HeapParts* parts_ = nullptr;
+  core::Landmarks landmarks_;
   std::vector<Subject> subjects_;
   std::unordered_map<core::TypeId, std::vector<Subject*>> by_type_;
   std::vector<std::shared_ptr<Life>> lives_;       // those not yet over

@@ -18,7 +18,7 @@ namespace {
 using Entry = History::Entry;
 
 constexpr std::size_t kToldAtEachEnd = 30;
-constexpr std::uint64_t kStoresToldInARow = 2;  // naming a slot takes a walk through its region
+constexpr std::uint64_t kStoresToldInARow = 2;  // naming a slot takes a walk through the heap
 
 std::string cycle_text(const Entry& entry) {
   return fmt::format("{} {} {}", name_of(entry.cycle_kind),
@@ -34,10 +34,11 @@ std::string how_allocated(Allocation::Path path, const Extent& region) {
 }  // namespace
 
 Life::Life(const HeapView& heap, const History& history, const Settings& settings,
-           const SlowAllocation& allocation, AllocationRecord origin)
+           const Landmarks& landmarks, const SlowAllocation& allocation, AllocationRecord origin)
     : heap_(heap),
       history_(history),
       settings_(settings),
+      landmarks_(landmarks),
       origin_(std::move(origin)),
       object_(allocation.object),
       old_(region().old) {
@@ -112,7 +113,7 @@ void Life::written(const Entry& entry) {
 
 void Life::moved(const Entry& entry) {
   const Object from = std::exchange(object_, entry.other);
-  if (entry.kind == History::Kind::kSlid) {
+  if (entry.kind == History::Kind::kSlid && settings_.is_concurrent()) {
     // The regions get their labels back only after the last move.
     return tell(Event::kSlid, fmt::format("{} slides it to {}, in region {}", cycle_,
                                           address_text(heap_, object_.address()), region_number()));
@@ -121,21 +122,39 @@ void Life::moved(const Entry& entry) {
   const bool promoted = !std::exchange(old_, region().old) && region().old;
   const bool by_barrier = entry.thread != 0 && entry.thread == reader_;
   if (promoted) happened_.set(static_cast<std::size_t>(Event::kPromoted));
+  if (entry.kind == History::Kind::kSlid) {
+    return tell(Event::kSlid, fmt::format("{} slides it to {}{}", cycle_, place(),
+                                          promoted ? ": it is promoted" : ""));
+  }
   tell(by_barrier ? Event::kCopiedByBarrier : Event::kCopied,
        fmt::format("{}{} copies it to {}{}", stopped_ ? cycle_ : who(entry),
                    by_barrier ? " reads it first, so the load barrier" : "", place(),
                    promoted ? ": it is promoted" : ""));
 }
 
+// A collector that stops the world has two phases: the collection, and its end.
+void Life::stopped_phase_began(const Entry& entry) {
+  stopped_ = entry.phase != Phase::kReset;
+  if (stopped_) {
+    marked_ = false;
+    counting_ = entry.phase == Phase::kPartial && settings_.collector == "ref-count";
+    const bool is_major = entry.cycle_kind == CycleKind::kMajor;
+    cycle_ = counting_ ? fmt::format("counting pass {}", entry.cycle)
+                       : fmt::format("{} collection {}",
+                                     is_major ? "partial" : name_of(entry.cycle_kind), entry.cycle);
+  } else if (counting_) {
+    tell(Event::kCounted, cycle_ + " keeps it, since its count is above 0");
+  } else if (!std::exchange(old_, region().old) && region().old) {
+    tell(Event::kRelabelled, cycle_ + " leaves it in place: it is promoted with no copy");
+  }
+}
+
 void Life::phase_began(const Entry& entry) {
+  if (!settings_.is_concurrent()) return stopped_phase_began(entry);
   stopped_ = is_pause(entry.phase);
   if (stopped_ || entry.phase == Phase::kMark) {
     marked_ = false;
     cycle_ = cycle_text(entry);
-  }
-  if (!settings_.is_concurrent()) {
-    old_ = region().old;
-    return;
   }
   if (entry.phase == Phase::kReset) {
     from_space_copy_ = {};
@@ -177,7 +196,9 @@ void Life::await_burial(const Entry& entry) {
 
 void Life::overwritten() {
   stage_ = Stage::kOver;
-  tell(Event::kFreed, cycle_ + " finds it dead, and takes its memory back");
+  tell(Event::kFreed,
+       fmt::format("{} {}, and takes its memory back", cycle_,
+                   counting_ ? "finds its count at 0: it is dead" : "finds it dead"));
 }
 
 void Life::finish(const std::string& how) {
@@ -193,8 +214,10 @@ void Life::conclude() {
   std::string verdict = fmt::format("its remains still lie in region {}", region_number());
   if (std::exchange(stage_, Stage::kOver) == Stage::kAlive) {
     const RetainingPath path = shortest_path(heap_, object_);
-    verdict = path.steps.empty() ? "it is garbage that no cycle has found yet"
-                                 : "it is still reachable: " + path.text();
+    const char* garbage = settings_.collector == "none"
+                              ? "it is garbage, which this collector never frees"
+                              : "it is garbage that no cycle has found yet";
+    verdict = path.steps.empty() ? garbage : "it is still reachable: " + path.text();
   }
   tell(Event::kConcluded, "the run ends, and " + verdict);
 }
@@ -243,7 +266,8 @@ std::string Life::place() const {
 // Outside the heap the locator would take the handle table's lock.
 std::string Life::slot_text(const void* slot) const {
   if (!heap_.collector.memory().contains(slot)) return "a handle";
-  const std::optional<Location::Enclosing> holder = locate(heap_, slot).object;
+  const std::optional<Location::Enclosing> holder =
+      locate(heap_, slot, landmarks_.at_or_below(offset_of(slot))).object;
   if (!holder) return "a slot at " + address_text(heap_, slot);
   return fmt::format("{}{}", short_type_name(holder->type), holder->field);
 }

@@ -11,6 +11,7 @@
 
 #include "heapling/inspect/heap_walk.h"
 #include "heapling/inspect/history.h"
+#include "heapling/lab/outputs/landmarks.h"
 #include "heapling/report/figures/run_notes.h"
 #include "heapling/runtime/mutator.h"
 
@@ -19,7 +20,7 @@ namespace heapling::core {
 class Life {
  public:
   Life(const HeapView& heap, const History& history, const Settings& settings,
-       const SlowAllocation& allocation, AllocationRecord origin);
+       const Landmarks& landmarks, const SlowAllocation& allocation, AllocationRecord origin);
 
   // It needs every phase, and the entries that name object() or where that was before it moved.
   void hear(const History::Entry& entry);
@@ -52,6 +53,7 @@ class Life {
     kRelabelled,
     kMarked,
     kSpared,
+    kCounted,
     kSlid,
     kFoundDead,
     kFreed,
@@ -62,6 +64,7 @@ class Life {
   void written(const History::Entry& entry);
   void moved(const History::Entry& entry);
   void phase_began(const History::Entry& entry);
+  void stopped_phase_began(const History::Entry& entry);
   void await_burial(const History::Entry& entry);
   void finish(const std::string& how);
 
@@ -76,6 +79,7 @@ class Life {
   HeapView heap_;
   const History& history_;
   const Settings& settings_;
+  const Landmarks& landmarks_;
   AllocationRecord origin_;
   Object object_;
   bool old_;
@@ -83,6 +87,7 @@ class Life {
   bool marked_ = false;  // in the marking under way, in which two threads may both scan it
   std::string cycle_;    // the one that last began to mark, or stopped the world
   bool stopped_ = false;
+  bool counting_ = false;  // it is one of ref-count's counting passes
   // These three last for one evacuation.
   bool condemned_ = false;    // in the collection set, and not yet reached
   std::uint32_t reader_ = 0;  // the mutator whose load barrier has met it there

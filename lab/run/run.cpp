@@ -49,7 +49,29 @@ Bytes peak_resident_size() {
   return {};
 }
 
-std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment, Bytes region) {
+// Why the heap was full although the live objects may not have filled it. Empty if they did.
+std::string why_so_soon(const OutOfMemory& failure, const Settings& settings) {
+  if (settings.collector == "none") {
+    return " The collector none never frees, so the heap must hold all that the run allocates.";
+  }
+  if (settings.collector == "semispace") {
+    return " The collector semispace can use only half of the heap: the other half is for copies.";
+  }
+  if (failure.live + failure.request >= failure.limit * 3 / 4) return "";
+  if (settings.collector == "mark-sweep" || settings.collector == "ref-count") {
+    return " The free memory is in gaps that are too small, since this collector moves nothing. "
+           "--collector mark-compact would join them.";
+  }
+  // Even a full collection leaves the end of a region empty if the next object does not fit there.
+  if (!settings.is_concurrent() || failure.request <= settings.region_size / 4) return "";
+  return fmt::format(
+      " Objects this large leave much of their regions of {} unused: another "
+      "--region-size may fit them better.",
+      exact_text(settings.region_size));
+}
+
+std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment,
+                           const Settings& settings) {
   const Bytes larger{
       std::bit_ceil((failure.limit + std::max(failure.limit / 2, failure.request)).count)};
   std::vector<std::string> ways;
@@ -58,15 +80,9 @@ std::string what_to_change(const OutOfMemory& failure, const Experiment& experim
   if (experiment.work().shares != 1) {
     ways.emplace_back(experiment.fibers == 0 ? "fewer --threads" : "fewer --fibers");
   }
+  if (settings.collector == "none") ways.emplace_back("another --collector");
   if (ways.empty()) ways.emplace_back("keeping less alive");
-  // Even a full collection leaves the end of a region empty if the next object does not fit there.
-  const bool wasteful =
-      failure.request > region / 4 && failure.live + failure.request < failure.limit * 3 / 4;
-  return fmt::format("Try {}.{}", fmt::join(ways, ", or "),
-                     wasteful ? fmt::format(" Objects this large leave much of their regions of {} "
-                                            "unused: another --region-size may fit them better.",
-                                            exact_text(region))
-                              : "");
+  return fmt::format("Try {}.{}", fmt::join(ways, ", or "), why_so_soon(failure, settings));
 }
 
 // Makes what `step` throws the run's ending, unless it has failed already.
@@ -81,9 +97,8 @@ void attempt(const Experiment& experiment, RunResult& result, const std::functio
   } catch (const Abandoned& stop) {
     end(Ending::kInterrupted, stop.what());
   } catch (const OutOfMemory& failure) {
-    end(Ending::kOutOfMemory,
-        fmt::format("{}\n{}", failure.what(),
-                    what_to_change(failure, experiment, result.settings.region_size)));
+    end(Ending::kOutOfMemory, fmt::format("{}\n{}", failure.what(),
+                                          what_to_change(failure, experiment, result.settings)));
   } catch (const BrokenHeap& failure) {
     end(Ending::kBrokenHeap,
         failure.what() + (result.settings.schedule ? "Replay it with: " + result.command : ""));

@@ -70,13 +70,20 @@ std::string ms(Seconds time) {
 }  // namespace
 
 GcLog::GcLog(std::ostream& out, const Settings& settings, std::string_view heuristics)
-    : out_{out}, capacity_{settings.max_size}, decimals_{settings.schedule ? 6 : 3} {
+    : out_{out},
+      capacity_{settings.max_size},
+      concurrent_{settings.is_concurrent()},
+      decimals_{settings.schedule ? 6 : 3} {
   line({}, "gc", "Using Heapling");
   if (settings.schedule) {
     line({}, "gc,init", fmt::format("Schedule: {} (all times are virtual)", *settings.schedule));
   }
-  line({}, "gc,init", "Mode: " + find_setting("mode").print(settings));
-  line({}, "gc,init", fmt::format("Heuristics: {}", heuristics));
+  if (concurrent_) {
+    line({}, "gc,init", "Mode: " + find_setting("mode").print(settings));
+    line({}, "gc,init", fmt::format("Heuristics: {}", heuristics));
+  } else {
+    line({}, "gc,init", fmt::format("Collector: {}", settings.collector.text()));
+  }
   line({}, "gc,init", "Heap Max Capacity: " + kib(settings.max_size));
   line({}, "gc,init", "Heap Region Size: " + kib(settings.region_size));
   line({}, "gc,init", "TLAB Size: " + find_setting("tlab-size").print(settings));
@@ -107,12 +114,16 @@ void GcLog::put(const PhaseEnded& phase) {
 
 void GcLog::put(const CycleEnded& cycle) {
   const Seconds end = cycle.start + cycle.duration;
+  const auto change = [](Bytes before, Bytes after) { return kib(before) + "->" + kib(after); };
+  const std::string sizes =
+      concurrent_ || cycle.nursery + cycle.before.young != Bytes{}
+          ? fmt::format("young {}, old {}", change(cycle.before.young, cycle.after.young),
+                        change(cycle.before.old, cycle.after.old))
+          : "used " + change(cycle.before.used(), cycle.after.used());
   line(end, "gc,ergo",
-       fmt::format("GC({}) {} cycle{}{}: {}, young {}->{}, old {}->{}", cycle.cycle,
-                   name_of(cycle.kind), cycle.abbreviated ? ", abbreviated" : "",
-                   cycle.degenerated ? ", degenerated" : "", ms(cycle.duration),
-                   kib(cycle.before.young), kib(cycle.after.young), kib(cycle.before.old),
-                   kib(cycle.after.old)));
+       fmt::format("GC({}) {} cycle{}{}: {}, {}", cycle.cycle, name_of(cycle.kind),
+                   cycle.abbreviated ? ", abbreviated" : "",
+                   cycle.degenerated ? ", degenerated" : "", ms(cycle.duration), sizes));
   std::string work;
   const auto add = [&work](std::string_view what, Bytes size) {
     if (size != Bytes{}) work += fmt::format("{} {}, ", what, kib(size));
@@ -123,7 +134,7 @@ void GcLog::put(const CycleEnded& cycle) {
   add("promoted", cycle.promoted);
   add("nursery", cycle.nursery);
   if (cycle.failed_regions != 0) work += fmt::format("failed regions {}, ", cycle.failed_regions);
-  if (cycle.kind == CycleKind::kYoung) {
+  if (concurrent_ && cycle.kind == CycleKind::kYoung) {
     work += fmt::format("tenuring threshold {}, ", cycle.tenuring_threshold);
   }
   line(end, "gc,ergo", fmt::format("GC({}) {}work {}", cycle.cycle, work, ms(cycle.work)));

@@ -32,6 +32,7 @@ class GcLog final : public Listener {
 
   std::ostream& out_;
   Bytes capacity_;
+  bool concurrent_;
   int decimals_;  // of a line's time. A whole run under a schedule may take one millisecond
 };
 

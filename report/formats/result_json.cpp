@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "heapling/support/settings/collector_settings.h"
 #include "heapling/support/settings/setting_table.h"
 #include "heapling/support/text.h"
 
@@ -40,9 +41,10 @@ Json typed(const std::string& text) {
 Json settings_of(const RunResult& result) {
   Json settings;
   for (const Setting& setting : setting_table()) {
+    if (!collector_has(result.settings, setting.name)) continue;
     settings[std::string{setting.name}] = typed(setting.print(result.settings));
   }
-  settings["heuristics"] = result.heuristics;
+  if (result.settings.is_concurrent()) settings["heuristics"] = result.heuristics;
   return settings;
 }
 

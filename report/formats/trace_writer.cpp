@@ -38,6 +38,7 @@ void TraceWriter::put(const CycleEnded& cycle) {
                   R"("copied":{},"promoted":{})",
                   cycle.cycle, json_string(name_of(cycle.cause)), cycle.abbreviated,
                   cycle.degenerated, cycle.marked.count, cycle.copied.count, cycle.promoted.count));
+  if (cycle.nursery == Bytes{}) return;
   counter("nursery", cycle.start + cycle.duration,
           fmt::format(R"("size":{})", cycle.nursery.count));
 }

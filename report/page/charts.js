@@ -125,7 +125,8 @@ function margins() {
  * @property {string} unit
  * @property {boolean} [logarithmic]
  * @property {{min: number, max: number, ticks: number[], text: (x: number) => string,
- *   title?: string, bare?: boolean}} across  A bare axis has its grid but no numbers.
+ *   title?: string, bare?: boolean, slanted?: boolean}} across  A bare axis has its grid but no
+ *   numbers. A slanted one turns its labels, rather than leave some out.
  */
 
 /**
@@ -144,7 +145,7 @@ function lineChart(label, shape, plot) {
     const ticks = ticksFor(heights, unit, logarithmic);
     const lettering = { color: colour("muted"), font: { size: 0.8 * rem() } };
     /** @param {number[]} values @param {(value: number) => string} text */
-    const axis = (values, text, display = true) => ({
+    const axis = (values, text, display = true, slanted = false) => ({
       afterBuildTicks: (/** @type {ChartScale} */ scale) => {
         scale.ticks = values.map((value) => ({ value }));
       },
@@ -152,7 +153,8 @@ function lineChart(label, shape, plot) {
         ...lettering,
         display,
         autoSkipPadding: 2,
-        maxRotation: 0,
+        autoSkip: !slanted,
+        maxRotation: slanted ? 60 : 0,
         callback: (/** @type {unknown} */ v) => text(Number(v)),
       },
       grid: { color: colour("line"), drawBorder: false, tickLength: 4 },
@@ -165,7 +167,7 @@ function lineChart(label, shape, plot) {
       interaction: { mode: "nearest", intersect: false },
       scales: {
         x: {
-          ...axis(across.ticks, across.text, !across.bare),
+          ...axis(across.ticks, across.text, !across.bare, across.slanted),
           type: "linear",
           min: across.min,
           max: across.max,

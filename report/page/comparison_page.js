@@ -1,10 +1,11 @@
 // comparison_page.js: several runs side by side, each measured against the first.
 
-/** What was not the same in all of them. @param {Run[]} runs */
+/** What they all have, but not with the same value. @param {Run[]} runs */
 function differences(runs) {
   const described = runs.map(({ summary }) => {
     const { workload, threads, fibers, size, rate, seed, ending, settings } = summary;
-    const all = { workload, threads, fibers, size, rate, seed, ending, ...settings };
+    const collector = collectorOf(summary);
+    const all = { workload, threads, fibers, size, rate, seed, ending, collector, ...settings };
     return new Map(Object.entries(all).map(([key, value]) => [key, String(value)]));
   });
   /** @param {string} key @param {string | undefined} value */
@@ -14,6 +15,7 @@ function differences(runs) {
     return isSize ? sizeText(Number(value)) : value;
   };
   return [...described[0].keys()]
+    .filter((key) => described.every((each) => each.has(key)))
     .filter((key) => described.some((each) => each.get(key) !== described[0].get(key)))
     .map((key) => [key, ...described.map((each) => shown(key, each.get(key)))]);
 }

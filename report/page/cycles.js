@@ -32,8 +32,8 @@ function cycleCard(axis, { cycles, cycle_slot: slot }) {
   return card;
 }
 
-/** @param {Cycle} cycle @param {(span: Span) => void} visit @returns {Child[]} */
-function cycleRow(cycle, visit) {
+/** @param {Cycle} cycle @param {Traits} traits @param {(span: Span) => void} visit @returns {Child[]} */
+function cycleRow(cycle, { concurrent, generations }, visit) {
   const { number, start, duration, forecast } = cycle;
   /** @param {string} actual @param {string | null} expected */
   const beside = (actual, expected) =>
@@ -44,15 +44,17 @@ function cycleRow(cycle, visit) {
     instantText(start, 1e-3),
     reasonOf(cycle),
     beside(timeText(duration), forecast && timeText(forecast.duration)),
-    beside(sizeText(cycle.consumed), forecast && sizeText(forecast.consumed)),
+    ...(concurrent
+      ? [beside(sizeText(cycle.consumed), forecast && sizeText(forecast.consumed))]
+      : []),
     `${sizeText(cycle.before)} → ${sizeText(cycle.after)}`,
     sizeText(cycle.copied),
-    sizeText(cycle.promoted),
+    ...(generations ? [sizeText(cycle.promoted)] : []),
   ];
 }
 
-/** @param {TimeAxis} axis @param {Timeline} timeline @param {(span: Span) => void} visit */
-function cyclesSection(axis, { cycles, cycle_slot: slot }, visit) {
+/** @param {TimeAxis} axis @param {Timeline} timeline @param {Traits} traits @param {(span: Span) => void} visit */
+function cyclesSection(axis, { cycles, cycle_slot: slot }, traits, visit) {
   const MOST_ROWS = 100;
   if (cycles.length === 0) return null;
   const headings = [
@@ -61,10 +63,10 @@ function cyclesSection(axis, { cycles, cycle_slot: slot }, visit) {
     "Start",
     "Trigger",
     "Took",
-    "Consumed",
+    ...(traits.concurrent ? ["Consumed"] : []),
     "Heap",
     "Copied",
-    "Promoted",
+    ...(traits.generations ? ["Promoted"] : []),
   ];
   const kinds = ["all", ...new Set(cycles.map(kindText))];
   const body = el("div");
@@ -73,7 +75,7 @@ function cyclesSection(axis, { cycles, cycle_slot: slot }, visit) {
     const shown = cycles.filter(
       (cycle) => axis.overlaps(cycle) && [kindText(cycle), "all"].includes(kind),
     );
-    const rows = shown.slice(0, MOST_ROWS).map((cycle) => cycleRow(cycle, visit));
+    const rows = shown.slice(0, MOST_ROWS).map((cycle) => cycleRow(cycle, traits, visit));
     fill(
       body,
       table("Cycles", headings, "<<><>", rows),
@@ -81,7 +83,8 @@ function cyclesSection(axis, { cycles, cycle_slot: slot }, visit) {
         `${counted(shown.length, "cycle")} in the timeline's view`,
         shown.length > MOST_ROWS &&
           `, of which these are the first ${MOST_ROWS}: zoom in for others`,
-        ". A number zooms to its cycle. Forecasts include a safety margin. ",
+        ". A number zooms to its cycle. ",
+        traits.concurrent && "Forecasts include a safety margin. ",
         slot > 0 && `Of each ${timeText(slot)} one cycle was kept: the longest, major ones first.`,
       ),
     );

@@ -8,7 +8,9 @@ function cycleCounts({ young, major, promotion, degenerated, full }) {
 }
 
 /** @param {Summary} summary */
-function cyclesSentence({ gc }) {
+function cyclesSentence(summary) {
+  const { gc } = summary;
+  if (collectorOf(summary) === "none") return "This collector never frees anything.";
   const counts = cycleCounts(gc);
   if (counts.length === 0) return "No cycle ended, so nothing was reclaimed.";
   /** @type {Map<string, number>} */
@@ -23,12 +25,22 @@ function cyclesSentence({ gc }) {
 }
 
 /** @param {Summary} summary */
-function pausesSentence({ gc, uptime_seconds: uptime }) {
+function kindsSentence(summary) {
+  const counting = collectorOf(summary) === "ref-count" && cycleCounts(summary.gc).length > 0;
+  return counting && "A major cycle updates the counts, and a full one is the backup trace.";
+}
+
+/** @param {Summary} summary */
+function pausesSentence(summary) {
+  const { gc, uptime_seconds: uptime } = summary;
   if (gc.pauses === 0) return "";
+  const facts =
+    `Pauses took ${percentText(gc.pause_ms / 10 / uptime)} of the run, and the longest ` +
+    `${timeText(gc.pause_us.max / 1e6)}.`;
+  if (collectorOf(summary) !== "concurrent") return `Each cycle was one pause. ${facts}`;
   const held = gc.degenerated + gc.full;
   return (
-    `Pauses took ${percentText(gc.pause_ms / 10 / uptime)} of the run, and the longest ` +
-    `${timeText(gc.pause_us.max / 1e6)}.` +
+    facts +
     (held > 0 ? ` ${counted(held, "cycle")} held every mutator until the end.` : "") +
     (gc.stall_ms > 0 ? ` Mutators waited ${timeText(gc.stall_ms / 1e3)} for memory.` : "")
   );
@@ -63,6 +75,7 @@ function findings(run) {
     [
       `The mutators allocated ${sizeText(allocated)} in ${timeText(uptime)}.`,
       cyclesSentence(summary),
+      kindsSentence(summary),
     ],
     [pausesSentence(summary), slowestSentence(run)],
     [samplesSentence(summary)],
@@ -76,7 +89,8 @@ function findings(run) {
  */
 function commandFor({ command, sampler }, change = "", page = "report.html") {
   const sampling = sampler || command.includes("--sample-interval") ? "" : "--sample-interval off";
-  return [command, sampling, change, "--report", page].filter(Boolean).join(" ");
+  const kept = change.startsWith("--collector") ? command.replace(/ --collector \S+/, "") : command;
+  return [kept, sampling, change, "--report", page].filter(Boolean).join(" ");
 }
 
 /** @param {Summary} summary */
@@ -89,8 +103,12 @@ function suggestions(summary) {
   const cycles = cycleCounts(gc).length > 0;
   const adaptive = settings.heuristics === "adaptive";
   const behind = gc.degenerated + gc.full > 0 || gc.stall_ms / 1e3 > uptime / 100;
-  const cramped =
-    summary.ending === "out-of-memory" || (behind && settings.heuristics !== "passive");
+  const collector = collectorOf(summary);
+  const concurrent = collector === "concurrent";
+  // Any other collects only when memory has run out.
+  const runsAhead = concurrent && settings.heuristics !== "passive";
+  const cramped = summary.ending === "out-of-memory" || (behind && runsAhead);
+  const usable = collector === "semispace" ? heap / 2 : heap;
   /** @type {[boolean, string, string][]} */
   const ideas = [
     [
@@ -98,8 +116,14 @@ function suggestions(summary) {
       "Memory ran short. See whether twice the heap is enough.",
       heapOf(2 * heap),
     ],
+    [collector === "none", "Free the garbage, and see what that costs.", "--collector semispace"],
     [
-      !cycles && !cramped,
+      collector === "semispace" && cramped,
+      "Use the whole heap, where semispace can fill only half.",
+      "--collector mark-compact",
+    ],
+    [
+      !cycles && !cramped && collector !== "none",
       "Run for longer, so that the collector has work.",
       `--duration ${Math.ceil(4 * uptime)}s --requests 1000000000000 --warm-up 0`,
     ],
@@ -109,12 +133,12 @@ function suggestions(summary) {
       "--tlab-size 4k",
     ],
     [
-      cycles && !adaptive,
+      cycles && concurrent && !adaptive,
       "Compare the triggers with the adaptive heuristic's.",
       "--heuristics adaptive",
     ],
     [
-      cycles && !cramped && heap >= 16 * MIB && heap > 3 * summary.live_bytes,
+      cycles && !cramped && heap >= 16 * MIB && usable > 3 * summary.live_bytes,
       "Halve the heap, and see whether the collector keeps up.",
       heapOf(heap / 2),
     ],
@@ -127,6 +151,16 @@ function suggestions(summary) {
       cycles && settings.mode === "single" && settings.heuristics !== "passive",
       "Add generations, to see what they save.",
       "--mode generational",
+    ],
+    [
+      cycles && !concurrent && collector !== "serial",
+      "Add generations, to see what they save.",
+      "--collector serial",
+    ],
+    [
+      cycles && !concurrent,
+      "Collect while the mutators run, and compare the pauses.",
+      "--collector concurrent",
     ],
     [
       Boolean(sampler) && settings.exact !== true,

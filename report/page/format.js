@@ -92,6 +92,11 @@ function clamp(value, least, most) {
   return Math.max(least, Math.min(most, value));
 }
 
+/** A result that names none is the concurrent collector's. @param {Summary} summary */
+function collectorOf({ settings }) {
+  return String(settings.collector ?? "concurrent");
+}
+
 /** @param {Run} run @param {string} name */
 function figureOf(run, name) {
   return run.figures.find((figure) => figure.name === name);

@@ -36,31 +36,54 @@ function regionsOf({ cells }) {
   return regions;
 }
 
-/** @param {Region} region */
-function regionText({ used, old, age, humongous, collecting, marking, fill: filled, live }) {
+/** @param {Region} region @param {Traits} traits */
+function regionText(
+  { used, old, age, humongous, collecting, marking, fill: filled, live },
+  { concurrent, generations },
+) {
   if (!used) return "free";
-  const young = age === 0 ? "eden" : `survivor of age ${age}`;
+  const eden = concurrent ? "eden" : "nursery";
+  const young = age === 0 ? eden : `survivor of age ${age}`;
   const share = (/** @type {number} */ part) => `${Math.round(100 * part)}%`;
   const words = [
-    old ? "old" : young,
+    generations && (old ? "old" : young),
     humongous && "humongous",
     `${share(filled)} full`,
     live !== null &&
       `${share(live)} of that ${marking ? "marked so far" : "live when last marked"}`,
-    collecting && "in the collection set",
+    collecting && (concurrent ? "in the collection set" : "being collected"),
   ];
   return words.filter(Boolean).join(", ");
 }
 
+/** @param {Frame} frame @param {Traits} traits */
+function momentText({ time, during }, { concurrent }) {
+  const edge = during === "reset" ? "as a collection ended" : "as a collection began";
+  const when = concurrent ? `in the ${during} phase` : edge;
+  return `Surveyed at ${instantText(time, 1e-4)}${during && `, ${when}`}.`;
+}
+
 /**
  * The ways to colour the map. A region in use goes in the first class that takes it.
+ * @param {Traits} traits
  * @returns {{name: string, classes: {label: string, colour: string, takes: (r: Region) => boolean}[]}[]}
  */
-function colourings() {
+function colourings({ concurrent, generations }) {
   /** @param {string} label @param {string} paint @param {(region: Region) => boolean} takes */
   const as = (label, paint, takes) => ({ label, colour: paint, takes });
+  const collected = {
+    ...as(concurrent ? "collection set" : "being collected", colour("red"), (r) => r.collecting),
+    struck: true,
+  };
+  // The other collectors keep neither ages nor liveness by region.
+  if (!concurrent) {
+    const spaces = generations
+      ? [as("old", colour("blue"), (r) => r.old), as("nursery", colour("orange"), () => true)]
+      : [as("in use", colour("blue"), () => true)];
+    return [{ name: "State", classes: [collected, ...spaces] }];
+  }
   const states = [
-    { ...as("collection set", colour("red"), (r) => r.collecting), struck: true },
+    collected,
     as("humongous", colour("purple"), (r) => r.humongous),
     as("old", colour("blue"), (r) => r.old),
     as("survivor", colour("green"), (r) => r.age > 0),
@@ -89,8 +112,9 @@ function colourings() {
 }
 
 class RegionMap {
-  /** @param {TimeAxis} axis @param {Timeline["map"]} map @param {number} regionSize */
-  constructor(axis, map, regionSize) {
+  /** @param {TimeAxis} axis @param {Timeline["map"]} map @param {number} regionSize @param {Traits} traits */
+  constructor(axis, map, regionSize, traits) {
+    this.traits = traits;
     this.axis = axis;
     this.map = map;
     this.cells = Math.ceil(map.regions / map.stride);
@@ -99,7 +123,7 @@ class RegionMap {
     this.regions = [];
     this.frame = -1;
     this.picked = -1;
-    const ways = colourings();
+    const ways = colourings(traits);
     this.classes = ways[0].classes;
 
     const label = "Region map. The arrow keys pick a region.";
@@ -116,7 +140,14 @@ class RegionMap {
     });
     const sampled = map.stride > 1 ? `, one in ${map.stride} shown` : "";
     const title = `${counted(map.regions, "region")} of ${sizeText(regionSize)}${sampled}`;
-    this.element = panel(title, switcher, this.canvas, this.key, this.moment, this.detail);
+    this.element = panel(
+      title,
+      ways.length > 1 && switcher,
+      this.canvas,
+      this.key,
+      this.moment,
+      this.detail,
+    );
     this.listen();
   }
 
@@ -171,18 +202,14 @@ class RegionMap {
       this.key,
       legend([...entries, { label: `free: ${count(undefined)}`, colour: colour("line") }]),
     );
-    const { time, during } = this.map.frames[this.frame];
-    fill(
-      this.moment,
-      `Surveyed at ${instantText(time, 1e-4)}`,
-      during && `, in the ${during} phase`,
-      ".",
-    );
+    fill(this.moment, momentText(this.map.frames[this.frame], this.traits));
     const region = this.regions[this.picked];
-    const hint = "Point at a region to see what it holds. A pale part is not yet filled.";
+    const hint = "Point at a region to see what it holds. A pale part holds no objects.";
     fill(
       this.detail,
-      region ? `Region ${this.picked * this.map.stride}: ${regionText(region)}.` : hint,
+      region
+        ? `Region ${this.picked * this.map.stride}: ${regionText(region, this.traits)}.`
+        : hint,
     );
     this.paint();
   }

@@ -49,8 +49,14 @@ function askedSection({ figures }) {
   );
 }
 
-/** @param {Timeline} timeline */
-function threadsSection({ threads, thread_count: count }) {
+/** @param {Summary} summary @param {Timeline} timeline @returns {Traits} */
+function traitsOf(summary, { usage }) {
+  const concurrent = collectorOf(summary) === "concurrent";
+  return { concurrent, generations: concurrent || usage.some(({ young }) => young > 0) };
+}
+
+/** @param {Timeline} timeline @param {Traits} traits */
+function threadsSection({ threads, thread_count: count }, { concurrent }) {
   const headings = [
     "Thread",
     "Allocated",
@@ -59,7 +65,7 @@ function threadsSection({ threads, thread_count: count }) {
     "Last size",
     "Waste",
     "Outside",
-    "Assisting",
+    ...(concurrent ? ["Assisting"] : []),
     "Waiting",
   ];
   const rows = threads.map((thread) => [
@@ -70,7 +76,7 @@ function threadsSection({ threads, thread_count: count }) {
     thread.refills ? sizeText(thread.desired) : "–",
     percentText(wastePercent(thread)),
     numberText(thread.outside),
-    timeText(thread.assisting),
+    ...(concurrent ? [timeText(thread.assisting)] : []),
     timeText(thread.stalled),
   ]);
   const rest =
@@ -96,20 +102,26 @@ function biographyPanel({ title, entries }, visit) {
 /** @param {Run} run @param {Detail} detail */
 function timelineSections({ summary, biographies }, detail) {
   const { timeline } = detail;
+  const traits = traitsOf(summary, timeline);
   const axis = new TimeAxis(summary.uptime_seconds);
   // The heap is still surveyed while its profile is being named.
   const frames = timeline.map.frames.filter(({ time }) => time <= axis.end);
   const stack = trackStack(
     axis,
-    heapTrack(axis, timeline, Number(summary.settings.heap)),
+    heapTrack(axis, timeline, Number(summary.settings.heap), traits),
     allocationTrack(axis, timeline),
-    lanesTrack(axis, timeline),
+    lanesTrack(axis, timeline, traits),
     latencyTrack(axis, detail),
-    ...tlabTracks(axis, timeline),
+    ...tlabTracks(axis, timeline, traits),
   );
   const map =
     frames.length > 0
-      ? new RegionMap(axis, { ...timeline.map, frames }, Number(summary.settings["region-size"]))
+      ? new RegionMap(
+          axis,
+          { ...timeline.map, frames },
+          Number(summary.settings["region-size"]),
+          traits,
+        )
       : null;
   const lives = biographies.map((biography) =>
     biographyPanel(biography, ({ time, region }) => {
@@ -147,8 +159,9 @@ function timelineSections({ summary, biographies }, detail) {
   );
   // Open on something worth seeing.
   const later = frames.filter(({ time }) => time > axis.end / 2);
-  axis.seek((later.find(({ during }) => during === "evacuate") ?? later[0])?.time ?? axis.end);
-  const cycles = cyclesSection(axis, timeline, (cycle) => {
+  const best = traits.concurrent ? "evacuate" : "";
+  axis.seek((later.find(({ during }) => during === best) ?? later[0])?.time ?? axis.end);
+  const cycles = cyclesSection(axis, timeline, traits, (cycle) => {
     axis.focus(cycle);
     whole.scrollIntoView();
     stack.focus({ preventScroll: true });
@@ -198,16 +211,17 @@ function runPage(run) {
   const { heap, mode, heuristics, schedule } = summary.settings;
   detail?.timeline.threads.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const virtual = summary.virtual_time ? `; schedule ${schedule}, so all times are virtual` : "";
+  const collector =
+    collectorOf(summary) === "concurrent"
+      ? `${mode} mode, ${heuristics} heuristics`
+      : `collector ${collectorOf(summary)}`;
   return [
-    heading(
-      runTitle(summary),
-      `${sizeText(Number(heap))} heap, ${mode} mode, ${heuristics} heuristics${virtual}`,
-    ),
+    heading(runTitle(summary), `${sizeText(Number(heap))} heap, ${collector}${virtual}`),
     overview(findings(run), suggestions(summary)),
     tiles(run),
     ...(detail ? timelineSections(run, detail) : []),
     askedSection(run),
-    detail && threadsSection(detail.timeline),
+    detail && threadsSection(detail.timeline, traitsOf(summary, detail.timeline)),
     detail && profileSection(summary, detail.profile),
     reproduceSection(run),
   ];

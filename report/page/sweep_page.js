@@ -134,7 +134,10 @@ function curvePanel({ across, lines, by, cells }, figure) {
       const spread = spreadOf(cell, figure);
       return { x: x + aside, y: spread?.mean ?? NaN, low: spread?.low, high: spread?.high };
     });
-    return { label: by ? `${by} ${line}` : figure.label, points, ...curveLook(index) };
+    const look = curveLook(index);
+    // A line would suggest that something lies between two collectors.
+    const style = { ...look.style, showLine: across.name !== "collector" };
+    return { label: by ? `${by} ${line}` : figure.label, points, ...look, style };
   });
   const lows = series.flatMap(({ points }) => points.flatMap(({ low }) => low ?? []));
   const logarithmic = rangesWidely(lows);
@@ -148,6 +151,7 @@ function curvePanel({ across, lines, by, cells }, figure) {
       ticks: [...across.values.keys()],
       text: (x) => across.values[x],
       title: across.name,
+      slanted: across.name === "collector",
     },
   }));
   return panel(figure.label, logarithmic && el("small", {}, "logarithmic"), element);
@@ -334,7 +338,7 @@ function sweepPage(runs) {
     ...headline.map((figure) => rangeSentence(sweep, figure)),
   ].filter(Boolean);
   const speed = figures.find(({ name }) => name === "throughput");
-  const slowest = speed && greatest(cells, (cell) => -(spreadOf(cell, speed)?.mean ?? 0));
+  const slowest = speed && greatest(cells, (cell) => -(spreadOf(cell, speed)?.mean ?? Infinity));
   const command = runs[0].cell?.command;
   const noisy = repeats < 3 || happened.some((sentence) => sentence.endsWith(NOISE));
   const again = {

@@ -1,18 +1,24 @@
 // tracks.js: the charts that share the time axis.
 
-/** @param {TimeAxis} axis @param {Timeline} timeline @param {number} heap */
-function heapTrack(axis, { usage }, heap) {
+/** @param {TimeAxis} axis @param {Timeline} timeline @param {number} heap @param {Traits} traits */
+function heapTrack(axis, { usage }, heap, { generations }) {
   /** @param {(level: Timeline["usage"][0]) => number} height */
   const points = (height) => usage.map((level) => ({ x: level.time, y: height(level) }));
   const area = { fill: "origin", borderWidth: 0 };
+  const young = {
+    label: "old + young",
+    colour: colour("orange"),
+    points: points((at) => at.old + at.young),
+    style: area,
+  };
   const series = [
-    { label: "old", colour: colour("blue"), points: points((at) => at.old), style: area },
     {
-      label: "old + young",
-      colour: colour("orange"),
-      points: points((at) => at.old + at.young),
+      label: generations ? "old" : "in use",
+      colour: colour("blue"),
+      points: points((at) => at.old),
       style: area,
     },
+    ...(generations ? [young] : []),
     {
       label: "committed",
       colour: colour("muted"),
@@ -110,8 +116,8 @@ function wastePercent({ wasted, received }) {
   return received === 0 ? 0 : (100 * wasted) / received;
 }
 
-/** @param {TimeAxis} axis @param {Timeline} timeline */
-function tlabTracks(axis, timeline) {
+/** @param {TimeAxis} axis @param {Timeline} timeline @param {Traits} traits */
+function tlabTracks(axis, timeline, { concurrent }) {
   const threads = timeline.threads.filter(({ tlabs }) => tlabs.some((at) => at.refills > 0));
   if (threads.length === 0) return [];
   /** @param {(now: TlabTotals) => number} height */
@@ -126,7 +132,12 @@ function tlabTracks(axis, timeline) {
     }));
     return () => series;
   };
-  const size = { title: "TLAB size", unit: "B", logarithmic: true };
+  // A free list may give much less than a thread asks for.
+  const size = {
+    title: concurrent ? "TLAB size" : "TLAB size asked for",
+    unit: "B",
+    logarithmic: true,
+  };
   return [
     track(
       axis,
@@ -139,8 +150,8 @@ function tlabTracks(axis, timeline) {
 
 /** @typedef {Span & {colour: string, height: number, text: () => string}} Bar */
 
-/** @param {Timeline} timeline @returns {{name: string, bars: Bar[]}[]} */
-function lanesOf({ phases, pauses, stalls, threads }) {
+/** @param {Timeline} timeline @param {Traits} traits @returns {{name: string, bars: Bar[]}[]} */
+function lanesOf({ phases, pauses, stalls, threads }, { concurrent }) {
   const MOST_THREADS = 8;
   const [marking, moving, other, stop, wait, idle] = [
     "sky",
@@ -155,7 +166,8 @@ function lanesOf({ phases, pauses, stalls, threads }) {
     ...phase,
     colour: paint,
     height,
-    text: () => `${phase.name} ${sort} of ${phase.kind} cycle ${phase.cycle}`,
+    text: () =>
+      `${concurrent ? `${phase.name} ` : ""}${sort} of ${phase.kind} cycle ${phase.cycle}`,
   });
   /** @param {boolean} young */
   const cycleBars = (young) => {
@@ -187,17 +199,25 @@ function lanesOf({ phases, pauses, stalls, threads }) {
       })),
   ];
   const shown = threads.filter((thread) => thread.allocated > 0).slice(0, MOST_THREADS);
+  const cycleLanes = concurrent
+    ? [
+        { name: "major", bars: cycleBars(false) },
+        { name: "young", bars: cycleBars(true) },
+      ]
+    : [...new Set(pauses.map(({ kind }) => kind))].sort().map((name) => ({
+        name,
+        bars: pauses.filter(({ kind }) => kind === name).map((pause) => bar(pause, stop, "pause")),
+      }));
   return [
-    { name: "major", bars: cycleBars(false) },
-    { name: "young", bars: cycleBars(true) },
+    ...cycleLanes,
     ...shown.map((thread) => ({ name: threadName(thread), bars: threadBars(thread) })),
   ];
 }
 
-/** @param {TimeAxis} axis @param {Timeline} timeline */
-function lanesTrack(axis, timeline) {
-  const lanes = lanesOf(timeline);
-  const title = "Phases and pauses";
+/** @param {TimeAxis} axis @param {Timeline} timeline @param {Traits} traits */
+function lanesTrack(axis, timeline, traits) {
+  const lanes = lanesOf(timeline, traits);
+  const title = traits.concurrent ? "Phases and pauses" : "Pauses";
   const canvas = el("canvas", { class: "lanes", role: "img", "aria-label": title });
   canvas.style.height = `${lanes.length * 1.35}rem`;
   const paint = painter(canvas, (pen, width, height) => {
@@ -252,10 +272,13 @@ function lanesTrack(axis, timeline) {
     );
     canvas.title = bar ? `${bar.text()}: ${timeText(bar.duration)}` : "";
   });
-  const key = [
+  const phaseKey = [
     { label: "mark", colour: colour("sky") },
     { label: "evacuate", colour: colour("green") },
     { label: "other", colour: colour("muted") },
+  ];
+  const key = [
+    ...(traits.concurrent ? phaseKey : []),
     { label: "pause", colour: colour("red") },
     { label: "waiting for memory", colour: colour("purple") },
   ];

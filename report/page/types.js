@@ -33,7 +33,13 @@
  * @property {{refills: number, outside: number, waste_percent: number, mean_size: number}} tlab
  * @property {{interval: number, samples: number, estimated_bytes: number, error_percent: number,
  *   sites: Site[]}} [sampler]
- * @property {Record<string, string | number | boolean>} settings
+ * @property {Record<string, string | number | boolean>} settings  Those that its collector has.
+ */
+
+/**
+ * @typedef {object} Traits  What kind of collector ran.
+ * @property {boolean} concurrent  Otherwise each of its cycles is one pause.
+ * @property {boolean} generations  Whether to tell young from old.
  */
 
 /**

@@ -40,10 +40,17 @@ std::string letters(const Look& look, std::size_t count, const Screen& screen) {
   return screen.colour ? fmt::format("\x1b[{}m{}\x1b[0m", look.colours, text) : text;
 }
 
-std::string legend(const Screen& screen) {
+// A collector that stops the world is seen only between its collections.
+std::vector<Look> looks_in_use(bool concurrent, bool has_young) {
+  if (concurrent) return {kLooks.begin(), kLooks.end()};
+  if (has_young) return {kLooks[0], kLooks[1], kLooks[2]};
+  return {kLooks[0], {kLooks[1].letter, "objects", kLooks[1].colours}};
+}
+
+std::string legend(const std::vector<Look>& looks, const Screen& screen) {
   std::string line;
   std::size_t width = 0;
-  for (const Look& look : kLooks) {
+  for (const Look& look : looks) {
     const std::string words = fmt::format(" {}  ", look.name);
     width += 1 + words.size();
     if (width <= screen.columns) line += letters(look, 1, screen) + words;
@@ -67,7 +74,8 @@ Dashboard::Dashboard(std::string title, const Settings& resolved)
     : title_{std::move(title)},
       heap_{resolved.max_size},
       region_{resolved.region_size},
-      interval_{resolved.schedule ? 1e-3 : 0.1} {}  // virtual time passes slowly
+      interval_{resolved.schedule ? 1e-3 : 0.1},  // virtual time passes slowly
+      concurrent_{resolved.is_concurrent()} {}
 
 void Dashboard::on(const Event& event) {
   const std::scoped_lock guard{mutex_};
@@ -76,6 +84,7 @@ void Dashboard::on(const Event& event) {
     last_trigger_ =
         fmt::format("{} cycle {}, {}", name_of(cycle->kind), cycle->cycle, describe(cycle->cause));
   } else if (const auto* survey = std::get_if<RegionsSurveyed>(&event)) {
+    has_young_ |= survey->usage.young != Bytes{};
     // One prompted by a phase would show the heap forever in the middle of a cycle.
     if (survey->during || survey->time - survey_.time < interval_) return;
     rate_ = (survey->taken - survey_.taken) / (survey->time - survey_.time);
@@ -87,10 +96,12 @@ std::vector<std::string> Dashboard::figures() const {
   std::map<std::string_view, std::uint64_t> cycles;
   for (const auto& [group, totals] : tally_.groups) cycles[name_of(group)] = totals.count;
   const HeapUsage& usage = survey_.usage;
+  const std::string used = has_young_ ? fmt::format("{} young + {} old", rounded_text(usage.young),
+                                                    rounded_text(usage.old))
+                                      : rounded_text(usage.used());
   return {
       fmt::format("{}, at {}", title_, rounded_text(survey_.time)),
-      fmt::format("Heap    {} young + {} old of {}; allocating {}/s", rounded_text(usage.young),
-                  rounded_text(usage.old), rounded_text(heap_),
+      fmt::format("Heap    {} of {}; allocating {}/s", used, rounded_text(heap_),
                   rounded_text(to_bytes(rate_.value))),
       "Cycles  " + (cycles.empty() ? "none yet" : by_frequency(cycles)),
       fmt::format("Pauses  {}, median {}, longest {}", grouped(tally_.pauses.count()),
@@ -117,7 +128,7 @@ std::vector<std::string> Dashboard::lines(const Screen& screen) const {
     const std::size_t count = std::min(screen.columns, looks.size() - at);
     lines.push_back(map_line(std::span{looks}.subspan(at, count), screen));
   }
-  lines.push_back(legend(screen));
+  lines.push_back(legend(looks_in_use(concurrent_, has_young_), screen));
   lines.resize(std::min(lines.size(), std::max<std::size_t>(screen.rows, 2) - 1));
   return lines;
 }

@@ -36,10 +36,12 @@ class Dashboard final : public Listener {
   const Bytes heap_;
   const Bytes region_;
   const Seconds interval_;
+  const bool concurrent_;
   // Not the scheduler's kind of lock, since its other user is outside any schedule.
   mutable std::mutex mutex_;
   RegionsSurveyed survey_;
   BytesPerSecond rate_;
+  bool has_young_ = concurrent_;  // any other collector shows it by using one
   CycleTally tally_;
   std::string last_trigger_;
 };

@@ -29,11 +29,15 @@ std::string spread(const TimeHistogram& times) {
 
 std::string heading(const RunResult& result) {
   const Settings& settings = result.settings;
+  const std::string collector =
+      settings.is_concurrent()
+          ? fmt::format("{} mode, {} heuristics", find_setting("mode").print(settings),
+                        result.heuristics)
+          : fmt::format("collector {}", settings.collector.text());
   std::string text =
-      fmt::format("{} on {}{}: {} heap, {} mode, {} heuristics\n", result.workload,
+      fmt::format("{} on {}{}: {} heap, {}\n", result.workload,
                   result.fibers == 0 ? "" : counted(result.fibers, "fiber") + " over ",
-                  counted(result.threads, "thread"), rounded_text(settings.max_size),
-                  find_setting("mode").print(settings), result.heuristics);
+                  counted(result.threads, "thread"), rounded_text(settings.max_size), collector);
   if (settings.schedule)
     text += fmt::format("Schedule {}: all times are virtual.\n", *settings.schedule);
   if (result.ending != Ending::kDone)
@@ -80,14 +84,27 @@ Lines memory(const RunResult& result) {
       fmt::format("{} allocated, at {}/s over the whole {}", rounded_text(allocated),
                   rounded_text(to_bytes(per_second(as_double(allocated), statistics.uptime))),
                   rounded_text(statistics.uptime))};
-  const std::string live = rounded_text(statistics.live) + " live at the last marking; ";
+  const std::string live =
+      fmt::format("{} live at the last {}; ", rounded_text(statistics.live),
+                  result.settings.is_concurrent() ? "marking" : "full collection");
   lines.push_back(fmt::format("{}the process peaked at {}", statistics.live == Bytes{} ? "" : live,
                               rounded_text(result.max_rss)));
   return lines;
 }
 
+std::string stopped_cycles_note(CollectorName collector) {
+  if (collector == "serial") {
+    return "Each is one pause. A young one copies the nursery, and a full one compacts the heap.";
+  }
+  if (collector == "ref-count") {
+    return "Each is one pause. A major one updates the counts, and a full one is the backup trace.";
+  }
+  return "Each is one pause, which holds every mutator until it ends.";
+}
+
 Lines cycles(const RunResult& result) {
   const CycleTally& tally = result.cycles;
+  if (result.settings.collector == "none") return {"none: this collector never frees anything"};
   if (tally.groups.empty()) return {"none ended; try more --requests or a smaller --heap"};
   std::vector<TableRow> rows{{"kind", "count", "mean time", "copied", "started by"}};
   for (const auto& [group, totals] : tally.groups) {
@@ -96,6 +113,10 @@ Lines cycles(const RunResult& result) {
                     by_frequency(totals.causes)});
   }
   Lines lines = table_lines(rows, "<>>><");
+  if (!result.settings.is_concurrent()) {
+    lines.push_back(stopped_cycles_note(result.settings.collector));
+    return lines;
+  }
   if (tally.count(CycleKind::kPromotion) != 0) {
     lines.emplace_back("A promotion relabels the young generation old, and copies nothing.");
   }
@@ -133,6 +154,11 @@ Lines pauses(const RunResult& result) {
 Lines collector(const RunResult& result) {
   const Statistics& statistics = result.statistics;
   if (statistics.collecting == Seconds{}) return {};
+  if (!result.settings.is_concurrent()) {
+    return {fmt::format("worked for {}; mutators waited {} for memory, which overlaps the pauses",
+                        rounded_text(statistics.collecting),
+                        rounded_text(statistics.total.stalled))};
+  }
   return {fmt::format("worked for {}; mutators assisted for {} and waited {} for memory",
                       rounded_text(statistics.collecting), rounded_text(statistics.total.assisting),
                       rounded_text(statistics.total.stalled))};

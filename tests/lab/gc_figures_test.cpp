@@ -42,7 +42,10 @@ struct LogSums {
 TEST_CASE("the GC log, the JSON and the trace agree on pauses, cycles and sizes") {
   const std::string how =
       GENERATE(as<std::string>{}, "--schedule 7", "--threads 2", "--mode single --schedule 1",
-               "--schedule 2 --set full-at=evacuate", "--schedule 3 --set degenerate-at=mark");
+               "--schedule 2 --set full-at=evacuate", "--schedule 3 --set degenerate-at=mark",
+               "--collector semispace", "--collector mark-sweep --threads 2",
+               "--collector mark-compact --schedule 1", "--collector ref-count --schedule 2",
+               "--collector serial --threads 2");
   CAPTURE(how);
   const Scratch folder;
   const Finished run = launch(

@@ -246,6 +246,33 @@ test("a run with no cycle, and one that ran out of memory, have pages too", asyn
   );
 });
 
+for (const collector of ["none", "semispace", "mark-sweep", "ref-count", "serial"]) {
+  test(`the page of ${collector} shows and suggests only what it has`, async () => {
+    const heap = collector === "none" ? "16m" : "4m";
+    heapling(`${SCHEDULED} --collector ${collector} --heap ${heap} --report ${collector}.html`);
+    await visit(`${collector}.html`, async (page) => {
+      const text = await page.innerText("main");
+      assert.match(text, new RegExp(`heap, collector ${collector}`));
+      assert.doesNotMatch(text, /heuristic|evacuat|eden|survivor|assisting|forecast|ran short/i);
+      assert.equal(/nursery: \d/.test(text), collector === "serial");
+      const commands = await page.locator("#next .command").allTextContents();
+      assert.ok(commands.length > 0);
+      for (const command of commands) heapling(command.replace(/^\S+ /, ""));
+    });
+  });
+}
+
+test("a result that names no collector is the concurrent one's", async () => {
+  const name = variant("unnamed.json", (run) => delete run.summary.settings.collector);
+  heapling(`${SCHEDULED} --collector serial --exact --sample-interval 16k --result serial.json`);
+  heapling(`report ${name} serial.json --report two.html`);
+  await visit("two.html", async (page) => {
+    assert.deepEqual(await rowsOf(page, "#differences"), [["collector", "concurrent", "serial"]]);
+    await press(page, name);
+    assert.match(await page.innerText("header"), /generational mode/);
+  });
+});
+
 test("a comparison names what differs, and opens each run", async () => {
   heapling(`${SCHEDULED} --heap 8m --result b.json`);
   heapling("report a.json b.json");
