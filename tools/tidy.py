@@ -28,7 +28,8 @@ def compiler_and_flags(entry: dict[str, str]) -> list[str]:
             at = command.index(option)
             del command[at : at + 2]
     # .clang-tidy makes the project's warnings errors. -Werror would add the system headers'.
-    return [word for word in command if word != "-Werror"]
+    # Only GCC has a use for --param.
+    return [word for word in command if word != "-Werror" and not word.startswith("--param=")]
 
 
 def fingerprint(entry: dict[str, str], version: bytes) -> str:
