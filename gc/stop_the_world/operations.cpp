@@ -96,7 +96,9 @@ void StopTheWorld::update_weak(const std::function<Object(Object)>& survivor) {
 bool StopTheWorld::mark(Object object) {
   if (observed_) report_visit(object);
   if (!heap_.marks.mark_alone(object)) return false;
-  heap_.marked += object.header().words();
+  const core::Words words = object.header().words();
+  heap_.marked += words;
+  heap_.marked_young += heap_.young.contains(object.offset) ? words : 0;
   heap_.marked_to = std::max<core::Words>(heap_.marked_to, object.offset);
   if (observed_) heap_.observer->marked(object);
   return true;

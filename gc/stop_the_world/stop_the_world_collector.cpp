@@ -64,6 +64,9 @@ Phase StopTheWorldCollector::run_pause(Seconds requested, const MutatorState* ru
 
 void StopTheWorldCollector::collect(CycleEnded& cycle, Phase name) {
   survey(name, cycle.kind);
+  for (const SpaceRecord& space : heap_.spaces.all()) {
+    if (space.kind == SpaceKind::kYoung && space.used()) heap_.young = space.used();
+  }
   if (observer != nullptr) {
     observer->check(Check::kBeforeCollection);
     observer->phase_began(name, cycle);
@@ -81,7 +84,10 @@ void StopTheWorldCollector::collect(CycleEnded& cycle, Phase name) {
   cycle.after = usage();
   cycle.marked = bytes_in(std::exchange(heap_.marked, 0));
   cycle.copied = bytes_in(std::exchange(heap_.copied, 0));
-  if (cycle.kind == CycleKind::kYoung) cycle.promoted = cycle.after.old - cycle.before.old;
+  const Bytes young_survivors = bytes_in(std::exchange(heap_.marked_young, 0));
+  heap_.young = {};
+  cycle.promoted = cycle.kind == CycleKind::kYoung ? cycle.after.old - cycle.before.old
+                                                   : young_survivors - cycle.after.young;
   for (const SpaceRecord& space : heap_.spaces.all()) {
     if (space.kind == SpaceKind::kYoung) cycle.nursery += bytes_in(space.bounds.size());
   }

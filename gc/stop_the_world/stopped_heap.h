@@ -19,6 +19,8 @@ struct StoppedHeap {
   Words marked_to = 0;  // no mark lies above this
   Words marked = 0;     // these two in the collection under way
   Words copied = 0;
+  Range young{};  // as it began; and how much of that has been marked
+  Words marked_young = 0;
 };
 
 }  // namespace heapling::core

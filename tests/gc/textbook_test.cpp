@@ -285,11 +285,14 @@ TEST_CASE("serial finds young objects that only old ones hold, and copies no old
     m.collect(CycleKind::kYoung);
     CHECK(sum(old->next->next) == sum_to(10));
     CHECK(sum(born_old->first) == sum_to(5));
+    old->next->next->next = list(m, 7);
+    m.collect(CycleKind::kFull);
   });
-  const CycleEnded last = log.stop().back();
-  CHECK(last.kind == CycleKind::kYoung);
-  CHECK(last.copied == Bytes{15 * 24});
-  CHECK(last.promoted == last.copied);
+  const CycleEnded young = log.stop().at(1);
+  CHECK(young.kind == CycleKind::kYoung);
+  CHECK(young.copied == Bytes{15 * 24});
+  CHECK(young.promoted == young.copied);
+  CHECK(log.stop().at(2).promoted == Bytes{7 * 24});
 }
 
 }  // namespace
