@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 
+#include "heapling/heap/object.h"
 #include "heapling/support/units.h"
 
 namespace heapling {
