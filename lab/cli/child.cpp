@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <system_error>
 #include <utility>
 
@@ -27,7 +28,16 @@ pid_t spawn(std::vector<std::string>& arguments, int messages) {
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
   const pid_t parent = getpid();
-  if (const pid_t child = fork(); child != 0) return child;
+  // Until exec the child has our handler, which would swallow the signal that tells it to stop.
+  sigset_t stop;
+  sigset_t before;
+  sigemptyset(&stop);
+  sigaddset(&stop, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop, &before);
+  const pid_t child = fork();
+  if (child == 0) std::signal(SIGTERM, SIG_DFL);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (child != 0) return child;
 
   // An orphan would go on running, and disturb the timings of the sweep that resumes.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
