@@ -49,7 +49,10 @@ TEST_CASE("each step is the next one, while another thread looks at the heap") {
     CHECK_THROWS_AS(m.collect(), UsageError);
     bool done = false;
     Thread looker = heap.spawn("looker", [&](Mutator& other) {
-      for (; !done; other.sleep(Seconds{200e-9})) heap.locate(nullptr);
+      while (!done) {
+        heap.locate(nullptr);
+        other.sleep(Seconds{200e-9});
+      }
     });
     for (int i = 0; i < 100; ++i) {
       CHECK(phases_of(steps, CycleKind::kYoung) == std::vector{kFlip, kEvacuate, kCleanup});

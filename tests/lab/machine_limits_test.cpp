@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "catch.h"
 #include "heapling/support/platform/sanitizers.h"
