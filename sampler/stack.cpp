@@ -68,6 +68,14 @@ std::string portable_path(const std::string& file) {
   return after("../", path).value_or(path);  // a build may name its sources from its own folder
 }
 
+// Clang names a lambda's type "(lambda at PATH:LINE:COLUMN)", which would give the path away too.
+std::string without_places(std::string name) {
+  for (std::size_t at = name.find(" at "); at != std::string::npos; at = name.find(" at ", at)) {
+    name.erase(at, name.find(')', name.find(':', at)) - at);
+  }
+  return name;
+}
+
 bool is_allocator(const StackFrame& frame) {
   return path_in_project(frame.file).value_or("").starts_with("runtime/") ||
          frame.function.starts_with("heapling::Mutator::");
@@ -123,7 +131,7 @@ std::vector<StackFrame> Symbolizer::frames_of(const CallStack& stack) {
 }
 
 std::string function_name(const char* symbol) {
-  if (!std::string_view(symbol).starts_with("_Z")) return symbol;
+  if (!std::string_view(symbol).starts_with("_Z")) return without_places(symbol);
   std::string name = boost::core::demangle(symbol);
   boost::erase_all(name, "(anonymous namespace)::");
   // Backwards from the parameter list, to the blank after the return type if there is one.

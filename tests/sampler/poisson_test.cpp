@@ -314,6 +314,8 @@ TEST_CASE("function names lose their parameters and return types") {
   CHECK(function_name("_ZN4demo12_GLOBAL__N_15buildEi") == "demo::build");
   CHECK(function_name("_Z4makeISt4pairIijEEPT_v") == "make<std::pair<int, unsigned int> >");
   CHECK(function_name("_Z3runi.cold") == "run");
+  CHECK(function_name("call<(lambda at /a (b)/c.h:1:2) &, (unnamed struct at d.h:3:4)>") ==
+        "call<(lambda) &, (unnamed struct)>");
   CHECK(function_name("_Znwm") == "operator new");
   CHECK(function_name("_ZN1AlsEi") == "A::operator<<");
   CHECK(function_name("_ZZNK1A1fEvENKUliE_clEi") == "A::f() const::{lambda(int)#1}::operator()");
