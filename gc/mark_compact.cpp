@@ -12,19 +12,12 @@ namespace heapling::textbook {
 
 void compact(StopTheWorld& heap, Space& space) {
   mark_reachable(heap);
-  const auto for_each_marked = [&](auto visit) {
-    for (Object object = heap.next_marked(space.first(), space.top()); object != space.top();) {
-      const Object after = object.next();  // first, since sliding may overwrite the header
-      visit(object);
-      object = heap.next_marked(after, space.top());
-    }
-  };
 
   // 1. Work out where each object will go. Nothing moves yet.
   const core::OffsetTable table{space.first().offset, core::words_in(space.top() - space.first())};
   const auto new_place = [&](Object object) { return Object{table.new_place(object)}; };
   Object free = space.first();
-  for_each_marked([&](Object object) {
+  for_each_marked(heap, space, [&](Object object) {
     table.add(object, free);
     free = free + object.size();
   });
@@ -33,11 +26,11 @@ void compact(StopTheWorld& heap, Space& space) {
   const auto update = [&](Slot slot) { slot.set(new_place(slot.get())); };
   heap.for_each_root(update);
   heap.update_weak(new_place);
-  for_each_marked([&](Object object) { heap.for_each_slot(object, update); });
+  for_each_marked(heap, space, [&](Object object) { heap.for_each_slot(object, update); });
 
   // 3. Move the objects. None moves up, so in address order each overwrites only what is dead or
   //    has already moved.
-  for_each_marked([&](Object object) { heap.slide(object, new_place(object)); });
+  for_each_marked(heap, space, [&](Object object) { heap.slide(object, new_place(object)); });
 
   heap.clear_marks();
   space.set_top(free);

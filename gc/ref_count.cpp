@@ -73,10 +73,9 @@ class RefCount final : public StopTheWorld {
     mark_reachable(*this);
     std::fill(&count(space_.first()), &count(space_.top()), 0);
     count_roots();
-    for (Object object = next_marked(space_.first(), space_.top()); object != space_.top();
-         object = next_marked(object.next(), space_.top())) {
+    for_each_marked(*this, space_, [&](Object object) {
       for_each_slot(object, [&](Slot slot) { increment(slot.get()); });
-    }
+    });
     clear_marks();
     free_uncounted();
   }

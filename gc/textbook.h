@@ -23,6 +23,15 @@ void copy_reachable(StopTheWorld& heap, Space& from, Space& to, Object scan);
 // mark_sweep.cpp
 void mark_reachable(StopTheWorld& heap);
 
+// Visits the marked objects of a space, in address order.
+void for_each_marked(const StopTheWorld& heap, const Space& space, auto visit) {
+  for (Object object = heap.next_marked(space.first(), space.top()); object != space.top();) {
+    const Object after = object.next();  // first, since sliding may overwrite the header
+    visit(object);
+    object = heap.next_marked(after, space.top());
+  }
+}
+
 class FreeList {
  public:
   explicit FreeList(Space& space) : space_(space) {}
