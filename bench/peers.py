@@ -56,7 +56,7 @@ def go_tool() -> Path:
 
 
 def build(product: Path, *command: str | Path) -> None:
-    ports = [path for path in SOURCES.iterdir() if path.suffix in (".java", ".go", ".cpp", ".h")]
+    ports = [path for path in SOURCES.rglob("*") if path.suffix in (".java", ".go", ".cpp", ".h")]
     if not product.exists() or product.stat().st_mtime < max(p.stat().st_mtime for p in ports):
         BUILT.mkdir(parents=True, exist_ok=True)
         call(*command)

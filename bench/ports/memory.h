@@ -1,4 +1,4 @@
-// memory.h: where workloads.cpp gets its memory: Boehm's collector, or mimalloc and explicit frees.
+// memory.h: where the ports get their memory: Boehm's collector, or mimalloc and explicit frees.
 #pragma once
 
 #include <cstddef>
