@@ -1,8 +1,9 @@
 // Runs and times one of ports/, the workloads of Workloads.java in C++: the same objects, in the
-// same order, with the same checksum. A workload lives on its thread's stack, which is where Boehm's
-// collector finds roots.
+// same order, with the same checksum. A workload lives on its thread's stack, which is where
+// Boehm's collector finds roots.
 //
 // Usage: workloads NAME threads=N requests=N rate=N seed=N size=N heap=BYTES
+// With heap=0 the collector sizes its own heap.
 #include <algorithm>
 #include <barrier>
 #include <chrono>
@@ -18,9 +19,13 @@
 
 #include "ports/cache.h"
 #include "ports/churn.h"
+#include "ports/graph.h"
+#include "ports/lru.h"
+#include "ports/queue.h"
 #include "ports/splay.h"
 #include "ports/tenure.h"
 #include "ports/trees.h"
+#include "ports/trie.h"
 
 using namespace ports;
 
@@ -95,10 +100,9 @@ int main(int argc, char** argv) {
     options[argument.substr(0, equals)] = std::stoull(argument.substr(equals + 1));
   }
   start_heap(options.at("heap"));
-  const std::map<std::string, void (*)(const char*, const Options&)> kinds{{"tenure", run<Tenure>},
-                                                                           {"churn", run<Churn>},
-                                                                           {"trees", run<Trees>},
-                                                                           {"cache", run<Cache>},
-                                                                           {"splay", run<Splay>}};
+  std::map<std::string, void (*)(const char*, const Options&)> kinds{
+      {"tenure", run<Tenure>}, {"churn", run<Churn>}, {"trees", run<Trees>}, {"cache", run<Cache>},
+      {"splay", run<Splay>},   {"lru", run<Lru>},     {"graph", run<Graph>}};
+  if (!kFreesByHand) kinds.insert({{"trie", run<Trie>}, {"queue", run<Queue>}});
   kinds.at(argv[1])(argv[1], options);
 }

@@ -15,10 +15,11 @@ inline void start_heap(std::size_t limit) {
   GC_set_all_interior_pointers(0);
   GC_INIT();
   GC_allow_register_threads();
+  GC_set_oom_fn([](std::size_t) -> void* { throw std::bad_alloc{}; });
+  if (limit == 0) return;
   GC_expand_hp(limit - GC_get_heap_size());
   GC_set_max_heap_size(limit);
   GC_set_max_retries(2);
-  GC_set_oom_fn([](std::size_t) -> void* { throw std::bad_alloc{}; });
 }
 
 inline void attach_thread() {
