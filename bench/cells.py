@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MIB = 1 << 20
-SECONDS_AT_A_RATE = 6
+SMALLEST_HEAP_MIB = 8
+AUTO = "auto"  # in place of a heap's size: each contestant chooses its own
 
 
 @dataclass(frozen=True)
@@ -13,25 +14,18 @@ class Workload:
     size: int
     requests: int
     live: float  # the most bytes that one thread keeps alive at that size
-    min_size: int = 1
 
 
 WORKLOADS = {
     "tenure": Workload(100_000, 10_000, 101e6),
     "churn": Workload(64, 60_000, 32e3),
-    "trees": Workload(21, 80, 101e6, min_size=5),
+    "trees": Workload(21, 80, 101e6),
     "cache": Workload(400_000, 30_000, 115e6),
     "splay": Workload(60_000, 30_000, 70e6),
     "trie": Workload(1_000_000, 30_000, 21e6),
     "queue": Workload(100_000, 30_000, 28e6),
     "lru": Workload(80_000, 30_000, 84e6),
     "graph": Workload(500_000, 30_000, 64e6),
-}
-
-GROUPS = {
-    "throughput": ["tenure", "churn", "trees", "cache", "splay"],
-    "untuned": ["trie", "queue", "lru", "graph"],  # ported only to Java
-    "latency": ["cache@4000", "splay@4000", "tenure:1@2000"],
 }
 
 
@@ -43,58 +37,47 @@ class Cell:
     threads: int
     seed: int = 1
     rate: int = 0
-    heap: int = 256 * MIB
+    heap: str = "256m"  # for each thread, as heap_named() spells it
 
     def __str__(self) -> str:
-        return f"{self.workload}:{self.threads}" + (f"@{self.rate}" if self.rate else "")
+        rate = f"@{self.rate}" if self.rate else ""
+        return f"{self.workload}:{self.threads}{rate}/{self.heap}"
+
+    @property
+    def live_bytes(self) -> float:
+        usual = WORKLOADS[self.workload]
+        is_depth = self.workload == "trees"
+        growth = 2.0 ** (self.size - usual.size) if is_depth else self.size / usual.size
+        return usual.live * growth * self.threads
+
+    @property
+    def heap_bytes(self) -> int:
+        """For all the threads together. It is 0 where each contestant chooses."""
+        if self.heap == AUTO:
+            return 0
+        unit = {"x": self.live_bytes / self.threads / MIB, "m": 1, "g": 1024}[self.heap[-1]]
+        return max(SMALLEST_HEAP_MIB, round(float(self.heap[:-1]) * unit)) * MIB * self.threads
 
 
-@dataclass(frozen=True)
-class Shape:
-    """What the command line asks of every cell. None leaves a workload's own figure."""
-
-    threads: list[int]
-    heap: str
-    size: int | None
-    requests: int | None
-    seed: int
+def heap_named(text: str) -> str:
+    """Gives each heap one spelling: 256MiB is 256m, and 2.0x is 2x."""
+    text = text.strip().lower()
+    if text == AUTO:
+        return AUTO
+    match = re.fullmatch(r"(\d+\.?\d*) *(x|[mg](?:i?b)?)", text)
+    if not match or float(match[1]) == 0:
+        raise ValueError(
+            f"a heap cannot be '{text}': give a size (256m, 2g), a multiple of the live size "
+            f"(1.5x), or {AUTO}"
+        )
+    return f"{float(match[1]):g}{match[2][0]}"
 
 
 def known_checksums() -> dict[Cell, str]:
-    lines = Path(__file__).with_name("checksums.txt").read_text().splitlines()
+    files = sorted(Path(__file__).parent.glob("checksums*.txt"))
+    lines = [line for file in files for line in file.read_text().splitlines()]
     rows = [line.split() for line in lines if not line.startswith("#")]
-    return {Cell(name, *map(int, figures)): checksum for name, *figures, checksum in rows}
-
-
-def heap_per_thread(text: str, name: str, size: int) -> int:
-    match = re.fullmatch(r"(\d+\.?\d*) *(x|[mg](?:i?b)?)", text.strip().lower())
-    if not match:
-        raise ValueError(
-            f"--heap cannot be '{text}': it takes a size (256m, 2g) or a multiple (2x)"
-        )
-    usual = WORKLOADS[name]
-    growth = 2.0 ** (size - usual.size) if name == "trees" else size / usual.size
-    unit = {"x": usual.live * growth / MIB, "m": 1, "g": 1024}[match[2][0]]
-    return max(8, round(float(match[1]) * unit)) * MIB
-
-
-def cells_named(text: str, shape: Shape) -> list[Cell]:
-    if text in GROUPS:
-        return [cell for member in GROUPS[text] for cell in cells_named(member, shape)]
-    match = re.fullmatch(r"(\w+)(?::([1-9]\d*))?(?:@([1-9]\d*))?", text)
-    if not match or match[1] not in WORKLOADS:
-        raise ValueError(
-            f"there is no cell '{text}': give {' or '.join(GROUPS)}, or NAME[:THREADS][@RATE] "
-            f"with one of {', '.join(WORKLOADS)}"
-        )
-    name, rate = match[1], int(match[3] or 0)
-    usual = WORKLOADS[name]
-    size = shape.size or usual.size
-    if size < usual.min_size or (name == "trees" and size > 28):
-        raise ValueError(f"--size cannot be {size} for trees: it is a depth, from 5 to 28")
-    requests = shape.requests or rate * SECONDS_AT_A_RATE or usual.requests
-    heap = heap_per_thread(shape.heap, name, size)
-    return [
-        Cell(name, size, requests, threads, shape.seed, rate, heap * threads)
-        for threads in ([int(match[2])] if match[2] else shape.threads)
-    ]
+    return {
+        Cell(name, int(size), int(requests), int(threads)): checksum
+        for name, size, requests, threads, checksum in rows
+    }

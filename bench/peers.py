@@ -4,12 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from cells import Cell
+from cells import AUTO, WORKLOADS, Cell
 
 SOURCES = Path(__file__).resolve().parent
 BUILT = SOURCES.parent / "build" / "bench"
@@ -26,6 +26,7 @@ class Missing(Exception):
 @dataclass(frozen=True)
 class Peer:
     prepare: Callable[[], Command]  # raises Missing
+    workloads: Collection[str] = tuple(WORKLOADS)  # those that it has a port of
     is_collector: bool = True
 
 
@@ -69,23 +70,28 @@ def work(cell: Cell, prefix: str = "") -> list[str]:
 
 
 def heapling(program: Path, options: list[str]) -> Command:
-    if not program.is_file():
-        raise Missing(f"there is no {program}: run ./dev build")
-    return lambda cell: [
-        *(str(program), "run", *work(cell, "--")),
-        *(f"--heap={cell.heap}", "--pretouch", "--json", *options),
-    ]
+    def command(cell: Cell) -> list[str]:
+        fixed = [f"--heap={cell.heap_bytes}", "--pretouch"]
+        heap = ["--heap-growth", "100"] if cell.heap == AUTO else fixed
+        return [str(program), "run", *work(cell, "--"), *heap, "--json", *options]
+
+    return command
 
 
 def java(*collector: str) -> Command:
     launcher = jdk_tool("java")
     javac = launcher.with_name("javac")
     build(BUILT / "Workloads.class", javac, *UNSAFE, "-d", BUILT, SOURCES / "Workloads.java")
-    return lambda cell: [
-        *(str(launcher), f"-Xms{cell.heap}", f"-Xmx{cell.heap}", *collector),
-        *("-XX:+UseCompactObjectHeaders", "-XX:+UseTransparentHugePages", "-XX:+AlwaysPreTouch"),
-        *(*UNSAFE, "-cp", str(BUILT), "Workloads", *work(cell)),
-    ]
+
+    def command(cell: Cell) -> list[str]:
+        fixed = [f"-Xms{cell.heap_bytes}", f"-Xmx{cell.heap_bytes}", "-XX:+AlwaysPreTouch"]
+        return [
+            *(str(launcher), *collector, *([] if cell.heap == AUTO else fixed)),
+            *("-XX:+UseCompactObjectHeaders", "-XX:+UseTransparentHugePages"),
+            *(*UNSAFE, "-cp", str(BUILT), "Workloads", *work(cell)),
+        ]
+
+    return command
 
 
 def go() -> Command:
@@ -93,13 +99,21 @@ def go() -> Command:
     build(
         program, "env", "CGO_ENABLED=0", compiler, "build", "-o", program, SOURCES / "workloads.go"
     )
-    return lambda cell: ["env", "GOGC=off", f"GOMEMLIMIT={cell.heap}", str(program), *work(cell)]
+
+    def command(cell: Cell) -> list[str]:
+        fixed = ["GOGC=off", f"GOMEMLIMIT={cell.heap_bytes}"]
+        heap = ["-u", "GOGC", "-u", "GOMEMLIMIT"] if cell.heap == AUTO else fixed
+        return ["env", *heap, str(program), *work(cell)]
+
+    return command
 
 
 def native(name: str, *flags: str) -> Command:
     program = BUILT / name
-    build(program, "c++", "-std=c++20", "-O3", "-o", program, SOURCES / "workloads.cpp", *flags)
-    return lambda cell: [str(program), *work(cell), f"heap={cell.heap}"]
+    # GCC inlines less from the ports' headers unless it knows that no other file uses them.
+    compiler = ["c++", "-std=c++20", "-O3", "-fwhole-program"]
+    build(program, *compiler, "-o", program, SOURCES / "workloads.cpp", *flags)
+    return lambda cell: [str(program), *work(cell), f"heap={cell.heap_bytes}"]
 
 
 PEERS = {
@@ -109,7 +123,16 @@ PEERS = {
     "g1": Peer(partial(java, "-XX:+UseG1GC")),
     "parallel": Peer(partial(java, "-XX:+UseParallelGC")),
     "serial": Peer(partial(java, "-XX:+UseSerialGC")),
-    "go": Peer(go),
+    "go": Peer(go, ("tenure", "churn", "trees", "cache", "splay")),
     "boehm": Peer(partial(native, "boehm", "-DPEER_BOEHM", "-lgc")),
-    "mimalloc": Peer(partial(native, "mimalloc", "-lmimalloc"), is_collector=False),
+    "mimalloc": Peer(
+        partial(native, "mimalloc", "-lmimalloc"),
+        WORKLOADS.keys() - {"trie", "queue"},
+        is_collector=False,
+    ),
 }
+
+
+def is_rival(name: str) -> bool:
+    """Whether a contestant may be the best collector in a cell. Heapling's variants may not."""
+    return name in PEERS and PEERS[name].is_collector

@@ -1,72 +1,67 @@
 """The results as text. A ratio is a peer's figure over Heapling's, so above 1 Heapling leads."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from statistics import geometric_mean, median
+from collections.abc import Iterator
+from statistics import geometric_mean
 
-from cells import MIB, Cell
+from cells import AUTO, MIB, Cell
+from peers import is_rival
+from results import OURS, Entry, Figure, Results, Row, Run, score
+from sets import SETS, members
 
-OURS = "heapling"
-
-
-@dataclass(frozen=True)
-class Run:
-    score: float  # seconds, or at a fixed rate the 99.9th percentile of latency in microseconds
-    cpu_seconds: float
-    rss_bytes: int
-    note: str
-
-
-# By cell and contestant. One that failed has the reason in place of its runs.
-Results = dict[Cell, dict[str, list[Run] | str]]
-
-
-def middle(runs: list[Run], figure: Callable[[Run], float]) -> float:
-    return median(map(figure, runs))
-
-
-def ratios(row: dict[str, list[Run] | str], figure: Callable[[Run], float]) -> dict[str, float]:
-    medians = {name: middle(runs, figure) for name, runs in row.items() if isinstance(runs, list)}
-    return {name: value / medians[OURS] for name, value in medians.items() if OURS in medians}
-
-
-def score(run: Run) -> float:
-    return run.score
+BEST = "best in each cell"
 
 
 def cpu(run: Run) -> float:
     return run.cpu_seconds
 
 
-def cell_table(cell: Cell, row: dict[str, list[Run] | str]) -> Iterator[str]:
-    title = f"{cell}, {cell.heap // MIB} MiB"
+def rss(run: Run) -> float:
+    return run.rss_bytes
+
+
+def ratios(row: Row, figure: Figure) -> dict[str, float]:
+    """Also has BEST, from the collectors that went through every round."""
+    medians = {name: entry.median(figure) for name, entry in row.items() if entry.counts}
+    if finalists := [medians[name] for name in medians if is_rival(name) and not row[name].dropped]:
+        medians[BEST] = min(finalists)
+    return {name: value / medians[OURS] for name, value in medians.items() if OURS in medians}
+
+
+def most_fallbacks(entry: Entry) -> int | None:
+    return max((run.fallbacks for run in entry.runs if run.fallbacks is not None), default=None)
+
+
+def cell_table(cell: Cell, row: Row, width: int) -> Iterator[str]:
+    is_auto = cell.heap == AUTO
+    title = str(cell) if is_auto else f"{cell}, {cell.heap_bytes // MIB} MiB"
     unit, decimals = ("p99.9 us", 1) if cell.rate else ("seconds", 3)
-    yield f"\n{title:<24}{unit:>10}{'spread':>8}{'ratio':>9}{'CPU s':>8}{'RSS MiB':>9}"
+    yield (
+        f"\n{title:<{width + 2}}{unit:>10}{'runs':>6}{'spread':>8}{'ratio':>9}{'CPU s':>8}"
+        f"{'RSS MiB':>9}{'RSS/live'.rjust(10) if is_auto else ''}{'degen+full':>12}"
+    )
     against = ratios(row, score)
-    for name, runs in row.items():
-        if isinstance(runs, str):
-            yield f"  {name:<22}failed: {runs}"
+    for name, entry in row.items():
+        if not entry.counts:
+            yield f"  {name:<{width}}failed: {entry.failure}"
             continue
-        typical = middle(runs, score)
-        spread = (max(map(score, runs)) - min(map(score, runs))) / typical
+        runs, fallbacks = entry.runs, most_fallbacks(entry)
+        spread = (max(map(score, runs)) - min(map(score, runs))) / entry.median()
         ratio = f"{against[name]:.2f}x" if name in against else "-"
+        peak = max(map(rss, runs))
         yield (
-            f"  {name:<22}{typical:>10.{decimals}f}{spread:>8.0%}{ratio:>9}{middle(runs, cpu):>8.2f}"
-            f"{max(run.rss_bytes for run in runs) / MIB:>9.0f}  {runs[-1].note}"
-        ).rstrip()
+            f"  {name:<{width}}{entry.median():>10.{decimals}f}{len(runs):>6}{spread:>8.0%}"
+            f"{ratio:>9}{entry.median(cpu):>8.2f}{peak / MIB:>9.0f}"
+            + (f"{peak / cell.live_bytes:>9.1f}x" if is_auto else "")
+            + ("" if fallbacks is None else f"{fallbacks:>12}  {runs[-1].note}")
+        )
 
 
-def means(results: Results, collectors: list[str]) -> Iterator[str]:
-    """Over the cells that ran flat out. A contestant that failed in one says how many it has."""
-    times = {cell: ratios(row, score) for cell, row in results.items() if not cell.rate}
-    cpus = {cell: ratios(results[cell], cpu) for cell in times}
-    best = "best in each cell"
-    for row in (*times.values(), *cpus.values()):
-        if rivals := [row[name] for name in collectors if name in row]:
-            row[best] = min(rivals)
-    names = dict.fromkeys(name for row in times.values() for name in row if name != OURS)
-    if not names:
-        return
+def summary(title: str, rows: dict[Cell, Row], cell_count: int, width: int) -> Iterator[str]:
+    """A contestant that has no figure in some of the set's cells says how many it has."""
+    scores, cpus, sizes = (
+        {cell: ratios(row, figure) for cell, row in rows.items()} for figure in (score, cpu, rss)
+    )
+    names = dict.fromkeys(name for row in scores.values() for name in row if name != OURS)
 
     def mean(table: dict[Cell, dict[str, float]], name: str, without: str = "") -> str:
         found = [
@@ -74,17 +69,43 @@ def means(results: Results, collectors: list[str]) -> Iterator[str]:
         ]
         return f"{geometric_mean(found):.2f}x" if found else "-"
 
-    yield f"\n{'Geometric means':<24}{'time':>10}{'no tenure':>11}{'CPU':>9}   worst cell"
-    for name in names:
-        ran = {cell: row[name] for cell, row in times.items() if name in row}
-        worst = min(ran, key=ran.__getitem__)
-        partial = f" (only {len(ran)} of {len(times)} cells)" if len(ran) < len(times) else ""
+    yield f"\n{title}: {cell_count} cell{'s' * (cell_count != 1)}"
+    if names:
+        unit = "p99.9" if any(cell.rate for cell in rows) else "time"
         yield (
-            f"  {name:<22}{mean(times, name):>10}{mean(times, name, 'tenure'):>11}"
-            f"{mean(cpus, name):>9}   {ran[worst]:.2f}x {worst}{partial}"
+            f"  {'geometric means':<{width}}{unit:>10}{'no tenure':>11}{'CPU':>9}{'RSS':>9}"
+            "   worst cell"
         )
+    for name in sorted(names, key=lambda name: name == BEST):
+        ran = {cell: row[name] for cell, row in scores.items() if name in row}
+        worst = min(ran, key=ran.__getitem__)
+        partial = f" (only {len(ran)} of {cell_count} cells)" if len(ran) < cell_count else ""
+        yield (
+            f"  {name:<{width}}{mean(scores, name):>10}{mean(scores, name, 'tenure'):>11}"
+            f"{mean(cpus, name):>9}{mean(sizes, name):>9}   {ran[worst]:.2f}x {worst}{partial}"
+        )
+    most = {cell: most_fallbacks(row[OURS]) for cell, row in rows.items() if OURS in row}
+    if any(count is not None for count in most.values()):
+        listed = ", ".join(f"{count} in {cell}" for cell, count in most.items() if count)
+        yield f"  most degenerated and full cycles in a run: {listed or 'none'}"
 
 
-def report(results: Results, collectors: list[str]) -> str:
-    lines = [line for cell, row in results.items() for line in cell_table(cell, row)]
-    return "\n".join([*lines, *means(results, collectors)])
+def sets_to_summarise(results: Results) -> dict[str, list[str]]:
+    """Those asked for, and those that ran anyway. If a cell is in none, all of its kind are one."""
+    ran = set(map(str, results.rows))
+    sets = {name: members(name) for name in SETS if ran.issuperset(members(name))} | results.sets
+    covered = {name for names in sets.values() for name in names}
+    for title, at_a_rate in (("all that ran flat out", False), ("all at a fixed rate", True)):
+        names = [str(cell) for cell in results.rows if bool(cell.rate) == at_a_rate]
+        if not covered.issuperset(names):
+            sets[title] = names
+    return sets
+
+
+def report(results: Results) -> str:
+    width = max([30, *(len(name) + 1 for row in results.rows.values() for name in row)])
+    lines = [line for cell, row in results.rows.items() for line in cell_table(cell, row, width)]
+    for title, names in sets_to_summarise(results).items():
+        if rows := {cell: row for cell, row in results.rows.items() if str(cell) in names}:
+            lines += summary(title, rows, len(names), width)
+    return "\n".join(lines)
