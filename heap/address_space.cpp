@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "heapling/support/platform/host.h"
 #include "heapling/support/platform/limits.h"
 #include "heapling/support/platform/mapping.h"
 #include "heapling/support/platform/sanitizers.h"
@@ -15,13 +16,11 @@ constinit AddressSpace address_space;
 
 namespace {
 
-constexpr Bytes kHugePage = 2_MiB;
-
 // First fit. The kernel knows what other heaps and the host have mapped, and maps elsewhere
 // if the place is taken. The start of the range is left out, so that following a null reference
 // faults.
 Offset map_somewhere(Bytes size) {
-  for (Bytes at = kMaxRegionSize; at + size <= kMaxRegionSize + kMaxHeapSize; at += kHugePage) {
+  for (Bytes at = kMaxRegionSize; at + size <= kMaxRegionSize + kMaxHeapSize; at += Bytes{kHugePage}) {
     void* wanted = address_of(words_in(at));
     void* mapped = mmap(wanted, size.count, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -42,11 +41,12 @@ Offset map_somewhere(Bytes size) {
 }  // namespace
 
 Reservation::Reservation(Bytes size) : begin_(map_somewhere(size)), size_(words_in(size)) {
-  // A heap of a few huge pages would be committed whole by its first objects.
-  if (size >= kHugePage * 4) prefer_huge_pages(bytes());
+  if (suits_huge_pages(size.count)) prefer_huge_pages(bytes());
+  bytes_reserved.fetch_add(size.count, std::memory_order_relaxed);
 }
 
 Reservation::~Reservation() {
+  bytes_reserved.fetch_sub(bytes().size(), std::memory_order_relaxed);
   set_state(begin_, size_, 0);
   set_addressable(bytes().data(), bytes().size(), true);
   munmap(bytes().data(), bytes().size());

@@ -1,4 +1,7 @@
-// mark_bitmap.h: one bit per word of the heap, set at the first word of each marked object.
+// mark_bitmap.h: one bit per word of the heap. An object is marked if its first word's bit is set.
+//
+// The concurrent collector then sets the bits of the object's other words too. So a run of clear
+// bits is a run of dead words, and can be found without reading any object.
 //
 // Invariant "clean bitmap": every bit is clear when marking starts.
 //
@@ -12,6 +15,7 @@
 #include <cstdint>
 
 #include "heapling/heap/object.h"
+#include "heapling/heap/range.h"
 #include "heapling/support/platform/mapping.h"
 
 namespace heapling::core {
@@ -37,25 +41,44 @@ class MarkBitmap {
     return true;
   }
 
-  // Marks several objects of the block that `offset` is in. Returns those that were marked already.
-  std::uint64_t mark(Offset offset, std::uint64_t objects) {
-    return block(offset).fetch_or(objects, std::memory_order_relaxed) & objects;
+  // Sets some bits of the block that `offset` is in. Returns how many were set already.
+  Words mark(Offset offset, std::uint64_t bits) {
+    const std::uint64_t before = block(offset).fetch_or(bits, std::memory_order_relaxed) & bits;
+    return before == 0 ? 0 : std::popcount(before);
+  }
+
+  // Returns how many of these words it was the one to mark.
+  Words mark(Range words) {
+    Words fresh = words.size();
+    for_each_block(words, [&](Offset at, std::uint64_t bits) { fresh -= mark(at, bits); });
+    return fresh;
+  }
+  void unmark(Range words) {
+    for_each_block(words, [&](Offset at, std::uint64_t bits) {
+      block(at).fetch_and(~bits, std::memory_order_relaxed);
+    });
   }
 
   bool is_marked(Object object) const {
     return (block(object.offset).load(std::memory_order_relaxed) & bit(object.offset)) != 0;
   }
 
-  // The first marked word in [from, end), or `end`.
-  Offset next_marked(Offset from, Offset end) const {
-    for (; from < end; from = (from | (kBlockWords - 1)) + 1) {
-      const std::uint64_t bits = block(from).load(std::memory_order_relaxed) >> from % kBlockWords;
-      if (bits != 0) return std::min(end, from + static_cast<Offset>(std::countr_zero(bits)));
+  // The first marked word in [from, end), or `end`; and the first unmarked one.
+  Offset next_marked(Offset from, Offset end) const { return next(from, end, 0); }
+  Offset next_unmarked(Offset from, Offset end) const { return next(from, end, kAll); }
+
+  // Calls visit(offset, bits) for each block that the words lie in.
+  [[gnu::always_inline]] static void for_each_block(Range words, auto visit) {
+    for (Words at = words.begin; at < words.end; at = (at | (kBlockWords - 1)) + 1) {
+      const Words count = std::min(words.end - at, kBlockWords);
+      visit(static_cast<Offset>(at), kAll >> (kBlockWords - count) << at % kBlockWords);
     }
-    return end;
   }
 
+  // Exchanges their bits. Both must live equally long.
+  void swap(MarkBitmap& other) noexcept { std::swap(blocks_, other.blocks_); }
   void clear(Offset begin, Words size) { std::fill_n(block_of(begin), size / kBlockWords, 0); }
+  void clear(Range blocks) { clear(static_cast<Offset>(blocks.begin), blocks.size()); }
   void prefetch(Object object) const { __builtin_prefetch(block_of(object.offset), 1); }
 
   std::uint64_t* block_of(Offset offset) const {
@@ -65,6 +88,16 @@ class MarkBitmap {
   std::span<std::byte> bytes() const { return memory_.bytes(); }
 
  private:
+  static constexpr std::uint64_t kAll = ~std::uint64_t{0};
+
+  Offset next(Offset from, Offset end, std::uint64_t inverted) const {
+    for (; from < end; from = (from | (kBlockWords - 1)) + 1) {
+      const std::uint64_t bits =
+          (block(from).load(std::memory_order_relaxed) ^ inverted) >> from % kBlockWords;
+      if (bits != 0) return std::min(end, from + static_cast<Offset>(std::countr_zero(bits)));
+    }
+    return end;
+  }
   std::atomic_ref<std::uint64_t> block(Offset offset) const {
     return std::atomic_ref{*block_of(offset)};
   }

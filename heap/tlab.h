@@ -5,11 +5,15 @@
 // An allocation compares with `end` and with nothing else. So the sampler, the pacer or a pause can
 // send the thread to the slow path by lowering `end`.
 //
+// Where the collector reuses holes, a TLAB is so many words' worth of them. It lies in one hole at a
+// time, and moving on to the next is not a refill.
+//
 // A thread's position is all that it has allocated: in retired TLABs, in this one, and outside.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "heapling/heap/object.h"
 #include "heapling/heap/range.h"
@@ -44,6 +48,7 @@ class Tlab {
 
   Range used() const { return {.begin = start_, .end = top_}; }
   Range tail() const { return {.begin = top_, .end = real_end_}; }
+  Words room() const { return tail().size() + unplaced_; }
   Bytes position() const { return earlier_ + bytes_in(used().size()); }
 
   // Makes the allocation that would end at or beyond `limit` take the slow path.
@@ -55,21 +60,32 @@ class Tlab {
   // The one call that another thread may make. Pairing "attention".
   void interrupt() { end_.store(0, std::memory_order_seq_cst); }
 
-  void refill(Range range) {
+  // A new TLAB of `size` words, which begins with `range`.
+  void refill(Range range, Words size) {
+    unplaced_ = size;
+    move_to(range);
+    ++statistics.refills;
+    statistics.received += bytes_in(size);
+  }
+  // Gives up the rest of this hole, but not its room.
+  Range leave_tail() {
+    unplaced_ = room();
+    return {top_, std::exchange(real_end_, top_)};
+  }
+  // Goes on in `range`, which is no larger than room().
+  void move_to(Range range) {
+    make_parsable();
+    unplaced_ = room() - range.size();
+    earlier_ = position();
     start_ = top_ = range.begin;
     real_end_ = range.end;
-    ++statistics.refills;
-    statistics.received += bytes_in(range.size());
   }
 
-  // Returns the size of the tail, which is wasted.
+  // Returns the room that was left, which is wasted.
   Bytes retire() {
-    const Bytes waste = bytes_in(tail().size());
-    make_parsable();
-    earlier_ = position();
-    start_ = top_ = real_end_ = 0;
+    move_to({});
     interrupt();
-    return waste;
+    return bytes_in(std::exchange(unplaced_, 0));
   }
 
   void make_parsable() const { fill(top_, real_end_); }
@@ -85,6 +101,7 @@ class Tlab {
   std::atomic<Words> end_{0};
   Words start_ = 0;
   Words real_end_ = 0;
+  Words unplaced_ = 0;  // the part that is to lie in later holes
   Bytes earlier_;
 
  public:

@@ -45,7 +45,6 @@ TypeId register_alias(TypeId layout, const std::string& name,
   if (id == 0) {
     TypeDescriptor alias = type_of(layout);
     alias.name = name;
-    alias.fast_path = nullptr;
     if (!element_names.empty()) alias.field_names = element_names;
     id = add_type(std::move(alias));
   }

@@ -23,27 +23,12 @@ struct FieldDescriptor {
   bool operator==(const FieldDescriptor&) const = default;
 };
 
-// What make<T>() reads. While it is closed, as it is until T is registered, it claims a size that
-// no TLAB has. So those allocations take the slow path, and the fast one needs no test for that.
-struct FastPath {
-  static constexpr Words kTooBig = Words{1} << 32U;
-
-  // It is closed while any thread has closed it. The slow path decides for itself, so relaxed.
-  void close() { words.fetch_add(kTooBig, std::memory_order_relaxed); }
-  void open() { words.fetch_sub(kTooBig, std::memory_order_relaxed); }
-
-  // Pairing "layout": header_of() releases the descriptor to make()'s loads of both.
-  std::atomic<Words> words{kTooBig};
-  std::atomic<std::uint64_t> header{0};
-};
-
 struct TypeDescriptor {
   std::vector<FieldDescriptor> fields{};
   std::vector<std::string> field_names{};  // or those of an array's first elements
   std::string name{};
   TypeId layout = 0;  // the C++ type's own id, if this is another name for it
   bool links_to_itself = false;
-  FastPath* fast_path = nullptr;  // none for another name
 };
 
 constexpr std::size_t kMaxTypes = 1U << 16U;

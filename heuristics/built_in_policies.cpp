@@ -29,9 +29,11 @@ class Adaptive final : public Policy {
   bool take(const Candidate& region, const CollectionSet& chosen,
             const CollectionSetInputs& heap) const override {
     if (chosen.live + region.live > heap.max_live) return false;
-    if (garbage_rich(region, heap, tuning())) return true;
-    return chosen.garbage < garbage_goal(heap, tuning()) &&
-           region.garbage > percent_of(heap.region_size, tuning().ignore_garbage_percent);
+    if (region.garbage <= percent_of(heap.region_size, tuning().ignore_garbage_percent)) {
+      return !heap.wanted && garbage_rich(region, heap, tuning());
+    }
+    if (heap.wanted) return chosen.live + chosen.garbage < *heap.wanted;
+    return garbage_rich(region, heap, tuning()) || chosen.garbage < garbage_goal(heap, tuning());
   }
 };
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct CollectionSetInputs {
   Bytes free{};               // empty regions, immediate garbage included
   Bytes immediate_garbage{};  // in regions with nothing live, which are freed without copying
   Bytes max_live{};           // how much there is room and time to copy
+  // If sweeping will get the garbage back anyway: the whole regions that are wanted besides.
+  std::optional<Bytes> wanted{};
 };
 
 struct CollectionSet {

@@ -14,12 +14,11 @@ constexpr double kShrinkBelow = 0.0005;
 
 }  // namespace
 
-Nursery::Nursery(const Settings& settings)
+Nursery::Nursery(const Settings& settings, Bytes capacity)
     : fixed_(settings.nursery_size),
-      smallest_(std::clamp(settings.soft_max_size / 16, settings.region_size,
-                           std::max(4_MiB, settings.region_size * 4))),
-      largest_(settings.max_size),
       region_(settings.region_size),
+      smallest_(smallest_for(capacity)),
+      largest_(capacity),
       may_promote_(settings.wholesale_promotion),
       wanted_(smallest_),
       plan_{.size = smallest_, .survival = 0.25} {}
@@ -50,11 +49,18 @@ void Nursery::probe() {
   probing_ = true;
 }
 
-void Nursery::fit(Bytes room) {
+void Nursery::fit(Bytes capacity, Bytes room) {
+  smallest_ = smallest_for(capacity);
+  largest_ = std::max(capacity, smallest_);
+  wanted_ = std::clamp(wanted_, smallest_, largest_);
   // The survivors need room too, and so does what is allocated while they are copied.
   const Bytes most = scaled(room, 0.9 / (1 + (2 * plan_.survival)));
   const Bytes size = probing_ || plan_.wholesale ? smallest_ : wanted_;
   plan_.size = fixed_ != Bytes{} ? fixed_ : std::max(region_, std::min(size, most));
+}
+
+Bytes Nursery::smallest_for(Bytes capacity) const {
+  return std::clamp(capacity / 16, region_, std::max(4_MiB, region_ * 4));
 }
 
 Bytes Nursery::least_room() const { return fixed_ != Bytes{} ? fixed_ : smallest_ * 2; }

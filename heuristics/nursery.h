@@ -27,24 +27,29 @@ struct YoungOutcome {
 
 class Nursery {
  public:
-  explicit Nursery(const Settings& settings);
+  Nursery(const Settings& settings, Bytes capacity);
 
   const NurseryPlan& plan() const { return plan_; }
   void learn(const YoungOutcome& cycle);
   // Ends a spell of wholesale promotion.
   void probe();
-  // Sizes the plan for the memory that the old generation and the reserve leave.
-  void fit(Bytes room);
+  // Sizes the plan for the memory that the old generation and the reserve leave of the capacity.
+  void fit(Bytes capacity, Bytes room);
+  // A dead old object keeps the young ones that it points to alive. Once they are promoted, they do
+  // the same. That is *nepotism*, and it shows when marking finds far less than ought to survive.
+  bool suffers_nepotism(Bytes marked) const { return plan_.wholesale && marked < smallest_ / 8; }
 
   Bytes survivors_of(Bytes young) const { return scaled(young, plan_.survival); }
   // What the old generation should leave for it.
   Bytes least_room() const;
 
  private:
+  Bytes smallest_for(Bytes capacity) const;
+
   Bytes fixed_;
+  Bytes region_;
   Bytes smallest_;
   Bytes largest_;
-  Bytes region_;
   bool may_promote_;
   Bytes wanted_;
   double patience_ = 1;  // a spell of wholesale promotion, in multiples of what a probe costs

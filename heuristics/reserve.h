@@ -5,16 +5,14 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
-#include "heapling/heuristics/collection_set.h"
 #include "heapling/support/settings/settings.h"
 
 namespace heapling {
 
 // Kept back at all times, so that a major cycle can always make some progress.
-constexpr Bytes least_reserve(const Settings& settings) {
-  return percent_of(settings.max_size, settings.tuning.evac_reserve_percent);
+constexpr Bytes least_reserve(Bytes capacity, const Tuning& tuning) {
+  return percent_of(capacity, tuning.evac_reserve_percent);
 }
 
 // Young survivors are a guess, so they get a margin. Old live bytes have been counted, and need
@@ -22,27 +20,6 @@ constexpr Bytes least_reserve(const Settings& settings) {
 constexpr Bytes room_to_copy(Bytes survivors, Bytes old_live, const Settings& settings) {
   return scaled(survivors, settings.tuning.evac_waste) + old_live + old_live / 32 +
          settings.region_size;
-}
-
-// The live bytes whose copying makes a major cycle free the most for its work. Marking and walking
-// cost about three quarters of what copying everything `marked` would, whatever is chosen; so a
-// region is worth it while its own garbage for each live byte beats the cycle's average.
-inline Bytes worth_copying(std::vector<Candidate> regions, Bytes immediate_garbage, Bytes marked) {
-  std::ranges::sort(regions, {}, &Candidate::live);
-  Bytes live;
-  Bytes freed = immediate_garbage;
-  for (const Candidate& region : regions) {
-    if (share(region.garbage, region.live) < share(freed, marked * 3 / 4 + live)) break;
-    live += region.live;
-    freed += region.garbage;
-  }
-  return live;
-}
-
-// What the major trigger sets aside, so that the next cycle can copy what the last one wanted to.
-// Setting aside more than a third of the `spare` memory would only make cycles more frequent.
-constexpr Bytes copy_room(Bytes wanted_live, Bytes spare, const Settings& settings) {
-  return std::min(scaled(wanted_live, settings.tuning.evac_waste), spare / 3);
 }
 
 // The old live bytes that a major cycle may choose. No young cycle can run until it ends, so

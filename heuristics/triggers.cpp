@@ -10,7 +10,7 @@ Trigger if_below(Rule rule, const Outlook& heap, Bytes threshold) {
 }
 
 Bytes learning_threshold(const Outlook& heap, const Tuning& tuning) {
-  if (heap.learned >= tuning.learning_steps) return {};
+  if (heap.learned >= tuning.learning_steps.value_or(0)) return {};
   return percent_of(heap.capacity, tuning.init_free_percent);
 }
 

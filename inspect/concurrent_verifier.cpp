@@ -1,12 +1,14 @@
 #include "heapling/inspect/concurrent_verifier.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace heapling::core {
 
 void ConcurrentVerifier::verify(Check check) {
   for (MutatorState* thread : safepoint_.threads()) thread->tlab.make_parsable();
   check_regions(check);
+  check_holes();
   if (check == Check::kBeforeYoungFlip) {
     remembered_.clear();
     for (const Packet& packet : gc_.remembered.packets()) {
@@ -29,26 +31,63 @@ void ConcurrentVerifier::verify(Check check) {
 
 void ConcurrentVerifier::check_regions(Check check) {
   HeapUsage counted;
-  const Words region_words = gc_.regions.region_words();
+  for (const Range range : std::exchange(parsed_, {})) starts_.clear(range);
   for (const Region& region : gc_.regions.all()) {
-    starts_.clear(region.begin, region_words);
-    const Offset end = region.begin + region_words;
-    if (check == Check::kBeforeMarking && gc_.bitmap.next_marked(region.begin, end) != end) {
+    if (region.use == Region::Use::kFree || region.use == Region::Use::kContinuation) continue;
+    // Marking looks only at regions that are in use when it starts.
+    if (check == Check::kBeforeMarking &&
+        gc_.marker.marks().next_marked(region.begin, region.end) != region.end) {
       throw Violation{.invariant = "clean bitmap",
                       .complaint = "a mark is left from an earlier cycle"};
     }
-    if (region.use == Region::Use::kFree || region.use == Region::Use::kContinuation) continue;
-    (region.old() ? counted.old : counted.young) += bytes_in(region.end - region.begin);
+    (region.old() ? counted.old : counted.young) += bytes_in(region.size());
     if ((region.state() & (region.old() ? state::kOld : state::kYoung)) == 0) {
       throw Violation{.invariant = "accounting",
                       .complaint = "a region's state is not its generation's"};
     }
+    parsed_.push_back({region.begin, region.end});
     check_objects(region, check);
   }
   const HeapUsage usage = gc_.regions.usage();
-  if (counted.young != usage.young || counted.old != usage.old) {
+  if (counted.young != usage.young || counted.old != usage.old + usage.holes) {
     throw Violation{.invariant = "accounting",
                     .complaint = "the regions do not add up to their counts"};
+  }
+}
+
+// What is in a hole is no object, so a reference to it is then found dangling.
+void ConcurrentVerifier::check_holes() {
+  std::vector<Range> holes;
+  const MarkBitmap& bits = gc_.marker.last_marks();
+  Words unswept = 0;
+  gc_.holes.for_each_unswept([&](const Region& region, Range part) {
+    Holes::for_each_hole(bits, region, part, [&](Range hole) {
+      unswept += holes.emplace_back(hole).size();
+    });
+  });
+  if (bytes_in(unswept) != gc_.regions.usage().holes) {
+    throw Violation{.invariant = "accounting", .complaint = "the holes do not add up to their count"};
+  }
+  gc_.for_each_free_list([&](const FreeList& list) {
+    list.for_each([&](Object filler) {
+      if (filler.header().type() != Header::kFiller) {
+        throw Violation{"dead holes", "a free list holds an object", filler};
+      }
+      holes.push_back({filler.offset, filler.offset + filler.words()});
+    });
+  });
+  std::ranges::sort(holes, {}, &Range::begin);
+  Words end = 0;
+  for (const Range hole : holes) {
+    const Object first{static_cast<Offset>(hole.begin)};
+    const Region& region = gc_.regions.of(first.offset);
+    if (hole.begin < std::exchange(end, hole.end)) {
+      throw Violation{"dead holes", "a hole is listed twice", first};
+    }
+    if (!region.marked || !region.old() || (region.state() & state::kCollectionSet) != 0) {
+      throw Violation{"dead holes", "a hole is listed in a region that is not to stay", first};
+    }
+    starts_.unmark(hole);
   }
 }
 
@@ -69,7 +108,12 @@ void ConcurrentVerifier::check_objects(const Region& region, Check check) {
                       .object = object};
     }
     if (header.type() != Header::kFiller) starts_.mark_alone(object);
-    if (check == Check::kAfterMarking && gc_.bitmap.is_marked(object)) marked += header.words();
+    if (check != Check::kAfterMarking || !gc_.marker.marks().is_marked(object)) return;
+    marked += header.words();
+    const auto end = static_cast<Offset>(object.offset + (region.humongous() ? 1 : header.words()));
+    if (gc_.marker.marks().next_unmarked(object.offset, end) != end) {
+      throw Violation{"dead holes", "a part of a marked object is not marked", object};
+    }
   });
   if (check == Check::kAfterMarking && region.marked &&
       marked != region.live.load(std::memory_order_relaxed)) {

@@ -27,6 +27,7 @@ class ConcurrentVerifier {
 
  private:
   void check_regions(Check check);
+  void check_holes();
   void check_objects(const Region& region, Check check);
   void check_reference(const Reference& reference, Check check) const;
 
@@ -35,6 +36,7 @@ class ConcurrentVerifier {
   const Safepoint& safepoint_;
   MarkBitmap starts_;
   std::vector<Work> remembered_;
+  std::vector<Range> parsed_;  // where starts_ has bits
 };
 
 }  // namespace heapling::core

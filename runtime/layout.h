@@ -57,8 +57,25 @@ std::string_view signature_with() {
   return __PRETTY_FUNCTION__;
 }
 
+// What make<T>() reads. Until T is registered it claims a size that no TLAB has. So those
+// allocations take the slow path, and the fast one needs no test for that.
+struct FastPath {
+  // Pairing "layout": header_of() releases the descriptor to make()'s loads of both.
+  std::atomic<Words> words{Words{1} << 32U};
+  std::atomic<std::uint64_t> header{0};
+};
+
 template <class T>
 inline constinit FastPath fast_path;
+
+// Whether T has a Field<T>, as the nodes of a list or a tree do.
+template <class T>
+constexpr bool kLinksToItself = false;
+template <class T>
+  requires requires { T::fields; }
+constexpr bool kLinksToItself<T> = std::apply(
+    [](auto... member) { return (std::is_same_v<decltype(member), Field<T> T::*> || ...); },
+    T::fields);
 
 template <class T, class Member>
 void describe_member(TypeDescriptor& type, const T* object, const Member& member,
@@ -69,7 +86,6 @@ void describe_member(TypeDescriptor& type, const T* object, const Member& member
     type.fields.push_back({.offset = static_cast<std::uint32_t>(offset),
                            .tagged = kElementShape<Member> == Shape::kValues});
     type.field_names.push_back(name);
-    type.links_to_itself |= std::is_same_v<Member, Field<T>>;
   } else {
     static_assert(requires { std::size(member); }, "`fields` takes Fields and arrays of Fields");
     for (std::size_t i = 0; i < std::size(member); ++i) {
@@ -80,7 +96,7 @@ void describe_member(TypeDescriptor& type, const T* object, const Member& member
 
 template <class T>
 Header register_layout() {
-  TypeDescriptor type{.name = readable_name(typeid(T)), .fast_path = &fast_path<T>};
+  TypeDescriptor type{.name = readable_name(typeid(T)), .links_to_itself = kLinksToItself<T>};
   if constexpr (kIsArray<T>) {
     return Header::of(register_type(std::move(type)), kElementShape<typename T::value_type>, 0);
   } else {
@@ -106,7 +122,7 @@ Header header_of() {
   static const Header kHeader = [] {
     const Header header = register_layout<T>();
     fast_path<T>.header.store(header.bits, std::memory_order_release);
-    fast_path<T>.words.fetch_sub(FastPath::kTooBig - header.words(), std::memory_order_release);
+    fast_path<T>.words.store(header.words(), std::memory_order_release);
     return header;
   }();
   return kHeader;

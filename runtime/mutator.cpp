@@ -52,7 +52,7 @@ core::SlowAllocation Mutator::allocate_slowly(Header header) {
   state_.begin_stretch();
   // Some come here only to be checked or to register a type. That must not change a schedule.
   if (Object object; words <= state_.collector.largest_in_tlab() &&
-                     !state_.collector.places_itself(state_, header.type()) &&
+                     header.type() != state_.type_apart &&
                      state_.tlab.try_allocate(words, object)) {
     return {{.object = object, .path = core::Allocation::Path::kSameTlab}};
   }

@@ -217,6 +217,7 @@ class Mutator {
         "list this type's Fields in `static constexpr auto fields = heapling::fields()`");
     core::Object object;
     if (core::kChecked || sizeof(T) > core::kLargestFast ||
+        (core::kLinksToItself<T> && layout.header.type() == state_.type_apart) ||
         !state_.tlab.try_allocate(layout.words, object)) [[unlikely]] {
       return construct_slowly<T>(layout.header, std::move(arguments)...);
     }

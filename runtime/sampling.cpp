@@ -110,12 +110,12 @@ void Sampling::offer(MutatorCore& thread, const SlowAllocation& allocation, cons
   const bool always_outside =
       !heap_.settings.tlab.enabled || words > thread.collector.largest_in_tlab() ||
       bytes_in(words) >= thread.budget.desired ||
-      thread.collector.places_itself(thread, allocation.object.header().type());
+      allocation.object.header().type() == thread.type_apart;
   const TlabMiss miss{.time = heap_.scheduler.now(),
                       .thread = thread.totals.thread,
                       .size = bytes_in(words),
                       .position = tlab.position(),
-                      .new_tlab = bytes_in(refilled ? tlab.tail().end - tlab.used().begin : 0),
+                      .new_tlab = bytes_in(refilled ? tlab.used().size() + tlab.room() : 0),
                       .by_chance = refilled || !always_outside};
   const auto make_event = [&](bool with_stack) {
     AllocationEvent event{{.time = miss.time}, thread.totals.name};

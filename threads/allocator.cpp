@@ -34,10 +34,14 @@ Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
   if (!settings_.tlab.enabled || words > collector.largest_in_tlab()) {
     return {.object = collector.allocate_outside(words)};
   }
+  if (words > tlab.tail().size() && words <= tlab.room()) {
+    const TlabRequest rest{.least = bytes_in(words), .wanted = bytes_in(tlab.room())};
+    if (const Range hole = collector.allocate_tlab(thread, words, rest)) tlab.move_to(hole);
+  }
   if (words <= tlab.tail().size()) {
     return {.object = tlab.allocate_from_tail(words), .path = Allocation::Path::kSameTlab};
   }
-  if (sizing_.keep_tail(thread.budget, bytes_in(tlab.tail().size()))) {
+  if (sizing_.keep_tail(thread.budget, bytes_in(tlab.room()))) {
     ++tlab.statistics.slow_allocations;
     return {.object = collector.allocate_outside(words)};
   }
@@ -46,7 +50,7 @@ Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
   const Range fresh = request ? collector.allocate_tlab(thread, words, *request) : Range{};
   tlab.statistics.refill_waste += tlab.retire();
   if (!fresh) return {.object = collector.allocate_outside(words)};
-  tlab.refill(fresh);
+  tlab.refill(fresh, collector.allocates_in_holes() ? words_in(request->wanted) : fresh.size());
   sizing_.refilled(thread.budget);
   return {.object = tlab.allocate_from_tail(words), .path = Allocation::Path::kNewTlab};
 }

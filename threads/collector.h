@@ -37,13 +37,13 @@ class Collector {
   virtual Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request) = 0;
   virtual Object allocate_outside(Words words) = 0;
   virtual Words largest_in_tlab() const = 0;
+  // Then allocate_tlab() gives one hole at a time, which may hold no more than is `needed`.
+  virtual bool allocates_in_holes() const { return false; }
   // What mutators can allocate between two cycles.
   virtual Bytes tlab_capacity() const = 0;
-  // Begins each slow allocation, and must poll. It gives the memory only if it places_itself().
+  // Begins each slow allocation, and must poll. It gives the memory only for the thread's
+  // `type_apart`.
   virtual Object before_allocation(MutatorState& thread, Header header) = 0;
-  virtual bool places_itself(const MutatorState& /*thread*/, TypeId /*type*/) const {
-    return false;
-  }
   // The thread's position at which it wants the next slow allocation.
   virtual Bytes next_check(const MutatorState& /*thread*/) const {
     return {std::numeric_limits<std::uint64_t>::max()};

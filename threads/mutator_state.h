@@ -52,6 +52,7 @@ struct MutatorState {
   // What the fast paths use comes first.
   RootLink* roots = nullptr;
   std::atomic<std::uint8_t> attention{0};
+  TypeId type_apart = Header::kFiller;  // the collector itself places objects of this type
   Tlab tlab;
 
   Collector& collector;

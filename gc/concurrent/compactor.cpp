@@ -13,7 +13,7 @@ constexpr Words kBlockWords = OffsetTable::kBlockWords;
 
 class Compactor {
  public:
-  Compactor(RegionList marked, Regions& regions, MarkBitmap& bitmap)
+  Compactor(RegionList marked, Regions& regions, const MarkBitmap& bitmap)
       : sources_(std::move(marked)),
         regions_(regions),
         bitmap_(bitmap),
@@ -28,13 +28,13 @@ class Compactor {
         table_.add({region->begin}, {open(Region::Use::kHumongous, size).region->begin});
         continue;
       }
-      for (Offset block = region->begin; block < region->used_end(); block += kBlockWords) {
-        const Range words{block, block + kBlockWords};
+      for (Words at = region->begin; at < region->used_end();) {
+        const Range block{at, (at | (kBlockWords - 1)) + 1};
         Words total = 0;
-        for_each_live(words, [&](Object /*object*/, Words size) { total += size; });
+        at = for_each_live(block, [&](Object /*object*/, Words size) { total += size; });
         if (total == 0) continue;
-        Offset next = place(total);
-        for_each_live(words, [&](Object object, Words size) {
+        Offset next = place(total, block.begin);
+        for_each_live(block, [&](Object object, Words size) {
           table_.add(object, {std::exchange(next, static_cast<Offset>(next + size))});
         });
       }
@@ -67,7 +67,6 @@ class Compactor {
   }
 
   void relabel() {
-    for (const Region* region : sources_) bitmap_.clear(region->begin, regions_.region_words());
     for (const Filled& filled : filled_) {
       regions_.assign_old(*filled.region, filled.use, filled.used);
     }
@@ -81,41 +80,48 @@ class Compactor {
     Words used;
   };
 
-  // A block's objects stay together, since no object may straddle two regions.
-  Offset place(Words size) {
-    if (!current_ || filled_[*current_].used + size > regions_.region_words()) {
-      current_ = filled_.size();
-      open(Region::Use::kObjects, 0);
+  // A block's objects stay together. If they do not fit, they begin a new region. But the next
+  // region is joined to this one if that would waste much, or would move them up from `source`.
+  Offset place(Words size, Words source) {
+    if (!current_ || room() < size) {
+      const Words next = regions_.reservation().begin() + (next_region_ * regions_.region_words());
+      if (current_ == filled_.size() - 1 && (8 * room() > filled_.back().used || next > source)) {
+        next_region_ += regions_.regions_for(size - room());
+      } else {
+        current_ = filled_.size();
+        return open(Region::Use::kObjects, size).region->begin;
+      }
     }
-    Filled& filled = filled_[*current_];
+    Filled& filled = filled_[current_.value()];
     return static_cast<Offset>(filled.region->begin +
                                std::exchange(filled.used, filled.used + size));
   }
+  Words room() const { return -filled_[current_.value()].used % regions_.region_words(); }
 
   const Filled& open(Region::Use use, Words used) {
     filled_.push_back({.region = &regions_.all()[next_region_], .use = use, .used = used});
-    next_region_ += std::max<std::size_t>(1, regions_.regions_for(used));
+    next_region_ += regions_.regions_for(used);
     return filled_.back();
   }
 
-  template <class Visitor>
-  void for_each_live(Range range, Visitor visit) const {
+  // Those that start in the range. Returns where to go on from.
+  Offset for_each_live(Range range, auto visit) const {
     const auto end = static_cast<Offset>(range.end);
-    for (Offset at = bitmap_.next_marked(static_cast<Offset>(range.begin), end); at < end;) {
+    auto at = static_cast<Offset>(range.begin);
+    while (at < end && (at = bitmap_.next_marked(at, end)) < end) {
       const Words size = Object{at}.header().words();
-      visit(Object{at}, size);
-      at = bitmap_.next_marked(static_cast<Offset>(at + size), end);
+      visit(Object{std::exchange(at, static_cast<Offset>(at + size))}, size);
     }
+    return at;
   }
 
-  template <class Visitor>
-  void for_each_live(Visitor visit) const {
+  void for_each_live(auto visit) const {
     for (const Region* region : sources_) for_each_live({region->begin, region->used_end()}, visit);
   }
 
   RegionList sources_;
   Regions& regions_;
-  MarkBitmap& bitmap_;
+  const MarkBitmap& bitmap_;
   OffsetTable table_;
   std::vector<Filled> filled_;
   std::optional<std::size_t> current_;  // the entry that small objects are going into
@@ -124,7 +130,7 @@ class Compactor {
 
 }  // namespace
 
-Bytes compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
+Bytes compact(RegionList marked, Regions& regions, const MarkBitmap& bitmap, Roots& roots,
               Observer* observer) {
   Compactor compactor{std::move(marked), regions, bitmap};
   compactor.plan();

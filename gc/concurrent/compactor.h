@@ -1,8 +1,8 @@
 // compactor.h: the sliding compaction of a full collection, which needs no free memory.
 //
 // No object moves up, so moving them in address order overwrites only what has already moved or is
-// dead. It is gc/mark_compact.cpp's algorithm, but for one thing: no object may straddle two
-// regions.
+// dead. It is gc/mark_compact.cpp's algorithm, but for one thing: an object may straddle two regions
+// only if they are joined.
 #pragma once
 
 #include "heapling/gc/concurrent/regions.h"
@@ -12,9 +12,8 @@
 
 namespace heapling::core {
 
-// In a pause, after marking with every region in `marked`. Leaves the bitmap clean. Returns how
-// much it moved.
-Bytes compact(RegionList marked, Regions& regions, MarkBitmap& bitmap, Roots& roots,
+// In a pause, after marking with every region in `marked`. Returns how much it moved.
+Bytes compact(RegionList marked, Regions& regions, const MarkBitmap& bitmap, Roots& roots,
               Observer* observer);
 
 }  // namespace heapling::core

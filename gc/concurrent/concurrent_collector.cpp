@@ -7,9 +7,10 @@ namespace heapling::core {
 ConcurrentCollector::ConcurrentCollector(const Services& services, const PolicyFactory& make_policy)
     : with_(services),
       regulator_({with_.settings, with_.scheduler, with_.events, with_.statistics, with_.requests,
-                  with_.safepoint, with_.breakdown, regions, workers_},
+                  with_.safepoint, with_.breakdown, regions, holes, workers_},
                  make_policy) {
   regions.set_guarded(!regulator_.allocating_old());
+  remembered.fit(regulator_.capacity());
 }
 
 void ConcurrentCollector::start() {
@@ -24,24 +25,20 @@ void ConcurrentCollector::stop() {
   workers_.stop();
 }
 
-Range ConcurrentCollector::allocate_tlab(MutatorState& thread, Words /*needed*/,
+Range ConcurrentCollector::allocate_tlab(MutatorState& thread, Words needed,
                                          const TlabRequest& request) {
-  return mutator_regions_.allocate_tlab(thread, request);
+  return mutator_regions_.allocate_tlab(thread, needed, request);
 }
 
 Object ConcurrentCollector::before_allocation(MutatorState& thread, Header header) {
   // Not when the sampler or the pacer has lowered `end`: a cycle started then would waste the
   // rest of the TLAB, and merely watching a program would change its figures.
-  if (header.words() > thread.tlab.tail().size() || places_itself(thread, header.type())) {
+  if (header.words() > thread.tlab.tail().size() || header.type() == thread.type_apart) {
     regulator_.check();
   }
   if (thread.attention.load(std::memory_order_relaxed) != 0) with_.mutators.poll(thread);
   assists_.pace(thread);
   return mutator_regions_.allocate_apart(thread, header);
-}
-
-bool ConcurrentCollector::places_itself(const MutatorState& thread, TypeId type) const {
-  return ThreadState::of(thread).spine.holds(type);
 }
 
 Bytes ConcurrentCollector::next_check(const MutatorState& thread) const {
@@ -56,8 +53,7 @@ std::optional<CycleKind> ConcurrentCollector::escalate(std::optional<CycleKind> 
 // A logged reference that left with its thread would be an object lost.
 void ConcurrentCollector::detach(MutatorState& thread, Range unused_tlab) {
   Tracer& tracer = tracer_of(thread);
-  ThreadState::of(thread).spine.retire();
-  mutator_regions_.give_back(unused_tlab);
+  mutator_regions_.detach(thread, unused_tlab);
   current_.major.queue.add(tracer.marking);
   current_.evacuating->queue.add(tracer.evacuating);
   remembered.flush(tracer);
@@ -118,7 +114,7 @@ std::optional<Phase> ConcurrentCollector::step(MutatorState& thread,
 }
 
 Extent ConcurrentCollector::extent_at(Offset place) {
-  const Region& region = regions.first_part_of(place);
+  const Region& region = regions.of(place);
   const auto number = static_cast<std::size_t>(&region - regions.all().data());
   const bool free = region.use == Region::Use::kFree;
   std::string name = fmt::format("{} region {}", free ? "free" : "old", number);
@@ -127,7 +123,7 @@ Extent ConcurrentCollector::extent_at(Offset place) {
 }
 
 Range ConcurrentCollector::objects_at(Offset place) {
-  const Region& region = regions.first_part_of(place);
+  const Region& region = regions.of(place);
   return region.use == Region::Use::kFree ? Range{} : Range{region.begin, region.used_end()};
 }
 

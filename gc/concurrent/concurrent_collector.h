@@ -21,9 +21,9 @@ class ConcurrentCollector final : public Collector {
   Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request) override;
   Object allocate_outside(Words words) override { return mutator_regions_.allocate_outside(words); }
   Words largest_in_tlab() const override { return regions.largest_regular(); }
+  bool allocates_in_holes() const override { return mutator_regions_.in_holes(); }
   Bytes tlab_capacity() const override { return regulator_.tlab_capacity(); }
   Object before_allocation(MutatorState& thread, Header header) override;
-  bool places_itself(const MutatorState& thread, TypeId type) const override;
   Bytes next_check(const MutatorState& thread) const override;
   std::optional<CycleKind> escalate(std::optional<CycleKind> tried, Words words) const override;
   void give_up_reserve() override { regions.set_reserve({}); }
@@ -62,10 +62,12 @@ class ConcurrentCollector final : public Collector {
 
  public:  // for the verifier and the tests
   Regions regions{with_.settings, with_.scheduler};
-  MarkBitmap bitmap{regions.reservation()};
-  RememberedSet remembered{with_.scheduler, with_.settings.max_size};
-  Marker marker{regions, bitmap, with_.scheduler, with_.observer};
-  Evacuator evacuator{regions, bitmap, remembered, with_.scheduler, with_.observer};
+  RememberedSet remembered{with_.scheduler};
+  Marker marker{regions, with_.scheduler, with_.observer};
+  Holes holes{regions, marker, with_.scheduler};
+  Evacuator evacuator{regions,    marker.last_marks(), holes,
+                      remembered, with_.scheduler,     with_.observer};
+  void for_each_free_list(auto visit) { cycles_.for_each_free_list(visit); }
 
  private:
   CurrentCycles current_{with_.scheduler};
@@ -77,11 +79,11 @@ class ConcurrentCollector final : public Collector {
                        marker,          evacuator,    surveyor_,        with_.observer};
   Workers workers_{with_.settings, with_.scheduler, with_.safepoint, with_.statistics, work_};
   Regulator regulator_;
-  MutatorRegions mutator_regions_{with_.settings, with_.scheduler, regions, regulator_};
+  MutatorRegions mutator_regions_{with_.settings, with_.scheduler, regions, holes, regulator_};
   AllocationFailures failures_{with_.settings, regions};
   Assists assists_{with_.settings, with_.scheduler, with_.safepoint, with_.mutators,
                    with_.requests, work_,           workers_,        regulator_};
-  Cycles cycles_{{with_, regions, bitmap, remembered, marker, evacuator, root_scanner_,
+  Cycles cycles_{{with_, regions, remembered, marker, holes, evacuator, root_scanner_,
                   mutator_regions_, current_, work_, workers_, regulator_, failures_}};
   std::optional<RegulatorThread> regulator_thread_;
 };

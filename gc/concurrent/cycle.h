@@ -48,7 +48,6 @@ struct Cycle {
   Seconds paced_from{};
   Seconds expected_work{};
   Bytes runway;
-  Bytes set_aside;                      // from marking's runway, for the copies
   std::atomic<double> work_seconds{0};  // an estimate to its readers, so relaxed
 };
 

@@ -71,26 +71,32 @@ Phase Cycles::final_mark() {
 
   enter(major_, Phase::kSelect);
   const auto survivor = [this](Object it) { return marker.is_unmarked(it) ? Object{} : it; };
-  const auto choose = [this](std::size_t, Tracer&) { regulator.choose_regions(marker.snapshot()); };
+  const auto choose = [this](std::size_t, Tracer&) {
+    regulator.choose_regions(marker.snapshot(), major_.record.cause);
+  };
   major_.queue.open({update_weak_handles(roots.weaks, scheduler, survivor),
                      {major_.record.kind == CycleKind::kMajor ? 1U : 0U, choose}});
   return Phase::kFinalMark;
 }
 
-// Frees the regions that are all garbage. Then it is a flip, unless nothing was chosen.
+// Frees the regions that are all garbage, and lists the holes in those that stay. Then it is a flip,
+// unless no region was chosen for evacuation.
 Phase Cycles::after_select() {
   CycleEnded& record = major_.record;
   leave_phase(major_);
   major_.measure(statistics.pause().start, regions);
   record.marked = marker.finish();
   record.immediate_garbage = record.before.used() - regions.usage().used();
-  regions.set_guarded(!regulator.allocating_old());
+  const Regulator::Choice choice = regulator.take_choice();
+  regions.set_guarded(!regulator.allocating_old() || choice.young_again);
+  for_each_free_list([](FreeList& list) { list = {}; });
+  holes.list(choice.to_sweep);
   if (record.kind == CycleKind::kFull) {
-    record.copied = compact(marker.snapshot(), regions, bitmap, roots, observer);
-    marker.forget_snapshot();
-  } else if (const RegionList& chosen = regulator.chosen_regions(); !chosen.empty()) {
+    record.copied = compact(marker.snapshot(), regions, marker.last_marks(), roots, observer);
+  } else if (choice.young_again || !choice.to_evacuate.empty()) {
+    if (choice.young_again) regions.make_all_young();
     flush_remembered();
-    return flip(major_, chosen);
+    return flip(major_, choice.to_evacuate);
   } else {
     record.abbreviated = true;
   }
@@ -168,17 +174,16 @@ void Cycles::end(Cycle& cycle) {
   record.during_marking = record.kind == CycleKind::kYoung && major_.running();
   if (&cycle == &major_) statistics.set_live(record.marked);
   regulator.cycle_ended(cycle);
+  remembered.fit(regulator.capacity());
   failures.cycle_ended(record, waiters.any());
   waiters.cycle_ended(record);
   statistics.end_cycle(record);
 
   enter(cycle, Phase::kReset);
   const auto repair = [](const Region& region, Tracer&) { Evacuator::repair(region); };
-  const auto clear_marks = [this](const Region& region, Tracer&) {
-    bitmap.clear(region.begin, regions.region_words());
-  };
+  const auto clear_marks = [this](std::size_t nth, Tracer&) { marker.clear_marks(nth); };
   cycle.queue.open({for_each_region(evacuator.failed(), record.failed_regions != 0, repair),
-                    for_each_region(marker.snapshot(), &cycle == &major_, clear_marks)});
+                    {&cycle == &major_ ? marker.stale() : 0, clear_marks}});
 }
 
 // The other kinds of cycle.

@@ -31,9 +31,9 @@ namespace heapling::core {
 // A cycle conducts all the rest, so it alone needs nearly every part.
 struct CycleParts : Services {
   Regions& regions;
-  MarkBitmap& bitmap;
   RememberedSet& remembered;
   Marker& marker;
+  Holes& holes;
   Evacuator& evacuator;
   RootScanner& root_scanner;
   MutatorRegions& mutator_regions;
@@ -57,6 +57,10 @@ class Cycles : CycleParts {
     for (MutatorState* thread : safepoint.threads()) visit(tracer_of(*thread));
     for (Tracer& tracer : workers.tracers()) visit(tracer);
     visit(tracer_);
+  }
+  void for_each_free_list(auto visit) {
+    for_each_tracer([&](Tracer& tracer) { std::ranges::for_each(tracer.holes, visit); });
+    std::ranges::for_each(mutator_regions.shared_holes, visit);
   }
 
  private:

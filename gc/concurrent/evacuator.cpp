@@ -56,7 +56,7 @@ template <class Bits>
   if (buffer.size() >= header.words()) [[likely]] {
     buffer.begin += header.words();
   } else {
-    mine = region.humongous() ? Object{} : allocate_slowly(buffer, region.age, header.words());
+    mine = region.humongous() ? Object{} : allocate_slowly(tracer, region.age, header.words());
     if (!mine) return self_forward(first, header, tracer);
   }
   const Words room = buffer.size();
@@ -75,8 +75,8 @@ template <class Bits>
   if (drafts.lost() != 0) [[unlikely]] {
     copied_[region.age].fetch_sub(drafts.lost(), kRelaxed);
     // The first may be large, and have a range of its own.
-    if (winner != mine)
-      to_space_[next_age(region.age)].give_back({mine.offset, mine.offset + header.words()});
+    const Range unused{mine.offset, mine.offset + header.words()};
+    if (winner != mine) holes_.give_back(tracer.holes, to_space_[next_age(region.age)], unused);
   }
   return winner;
 }
@@ -94,10 +94,11 @@ template <class Bits>
   return winner;
 }
 
-Evacuator::Evacuator(Regions& regions, MarkBitmap& bitmap, RememberedSet& remembered,
+Evacuator::Evacuator(Regions& regions, const MarkBitmap& marks, Holes& holes, RememberedSet& remembered,
                      Scheduler& scheduler, Observer* observer)
     : regions_(regions),
-      bitmap_(bitmap),
+      marks_(marks),
+      holes_(holes),
       remembered_(remembered),
       scheduler_(scheduler),
       observer_(observer) {
@@ -138,45 +139,46 @@ void Evacuator::walk_old_regions() {
   for (Region* region : sources_) region->top_at_flip = region->used_end();
 }
 
-[[gnu::noinline]] Object Evacuator::allocate_slowly(Range& buffer, Age age, Words words) {
+[[gnu::noinline]] Object Evacuator::allocate_slowly(Tracer& tracer, Age age, Words words) {
   const bool alone = words > kBufferWords / 8;
-  if (!alone) retire(buffer, age);
-  const Range range = to_space_[next_age(age)].allocate(words, alone ? words : kBufferWords);
+  if (!alone) retire(tracer, age);
+  const Range range =
+      holes_.allocate(tracer.holes, to_space_[next_age(age)], words, alone ? words : kBufferWords);
   if (!range) return {};
   copied_[age].fetch_add(range.size(), kRelaxed);
-  if (!alone) buffer = {.begin = range.begin + words, .end = range.end};
+  if (!alone) tracer.copy_buffers[age] = {.begin = range.begin + words, .end = range.end};
   return {static_cast<Offset>(range.begin)};
 }
 
-// Scans the next few objects of a source region. In one that was marked, dead objects may point
-// to memory freed long ago, so only the bitmap's are visited.
+// Scans the next few objects of a source region. In one that was marked, only the marked words are
+// read. A dead object may point to memory freed long ago, and a hole may hold a half-built one.
 [[gnu::noinline, gnu::flatten]] void Evacuator::walk(Object from, Tracer& tracer) {
   const Region& region = regions_.of(from.offset);
   const Offset end = region.top_at_flip;
-  // All are found before any is read, so that their cache misses overlap.
+  const auto next = [&](Offset at) { return region.marked ? marks_.next_marked(at, end) : at; };
   std::array<Object, 2 * kChunkSize> objects;
   std::size_t count = 0;
-  Offset at = region.marked ? bitmap_.next_marked(from.offset, end) : from.offset;
+  Offset at = next(from.offset);
   while (at < end && count < objects.size()) {
-    const Object object = objects[count++] = {at};
-    __builtin_prefetch(address_of(region.marked ? at : at + kLookAhead));
-    at = region.marked ? bitmap_.next_marked(at + 1, end) : at + object.header().words();
+    __builtin_prefetch(address_of(at + kLookAhead));
+    objects[count++] = {at};
+    at = next(static_cast<Offset>(at + Object{at}.header().words()));
   }
   if (at < end) tracer.evacuating.push_back(Work::of(Object{at}));
-  __builtin_prefetch(address_of(at));
   for (const Object object : std::span{objects}.first(count)) {
     push_slots(object, tracer.evacuating);
   }
 }
 
-[[gnu::noinline]] void Evacuator::retire(Range& buffer, Age age) {
-  if (!buffer) return;
-  copied_[age].fetch_sub(buffer.size(), kRelaxed);
-  to_space_[next_age(age)].give_back(std::exchange(buffer, {}));
+[[gnu::noinline]] void Evacuator::retire(Tracer& tracer, Age age) {
+  const Range unused = std::exchange(tracer.copy_buffers[age], {});
+  if (!unused) return;
+  copied_[age].fetch_sub(unused.size(), kRelaxed);
+  holes_.give_back(tracer.holes, to_space_[next_age(age)], unused);
 }
 
 void Evacuator::retire_buffers(Tracer& tracer) {
-  for (Age age = 0; age < kAges; ++age) retire(tracer.copy_buffers[age], age);
+  for (Age age = 0; age < kAges; ++age) retire(tracer, age);
 }
 
 Survival Evacuator::finish() {

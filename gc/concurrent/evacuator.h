@@ -16,6 +16,7 @@
 #include <atomic>
 #include <deque>
 
+#include "heapling/gc/concurrent/holes.h"
 #include "heapling/gc/concurrent/remembered_set.h"
 #include "heapling/gc/concurrent/shared_bump_allocator.h"
 #include "heapling/gc/concurrent/work.h"
@@ -34,7 +35,7 @@ struct Survival {
 
 class Evacuator {
  public:
-  Evacuator(Regions& regions, MarkBitmap& bitmap, RememberedSet& remembered, Scheduler& scheduler,
+  Evacuator(Regions& regions, const MarkBitmap& marks, Holes& holes, RememberedSet& remembered, Scheduler& scheduler,
             Observer* observer);
   Evacuator(const Evacuator&) = delete;
   Evacuator& operator=(const Evacuator&) = delete;
@@ -84,15 +85,16 @@ class Evacuator {
   }
   Object copy(Object first, Header header, std::size_t most, Tracer& tracer,
               std::ptrdiff_t& budget);
-  Object allocate_slowly(Range& buffer, Age age, Words words);
+  Object allocate_slowly(Tracer& tracer, Age age, Words words);
   Object self_forward(Object object, Header header, Tracer& tracer);
   void walk(Object from, Tracer& tracer);
-  void retire(Range& buffer, Age age);
+  void retire(Tracer& tracer, Age age);
   // Old objects keep their age, and so a spine stays together.
   Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
 
   Regions& regions_;
-  MarkBitmap& bitmap_;
+  const MarkBitmap& marks_;
+  Holes& holes_;
   RememberedSet& remembered_;
   Scheduler& scheduler_;
   Observer* observer_;

@@ -20,8 +20,8 @@ namespace heapling::core {
 
 class Marker {
  public:
-  Marker(Regions& regions, MarkBitmap& bitmap, Scheduler& scheduler, Observer* observer)
-      : regions_(regions), bitmap_(bitmap), scheduler_(scheduler), observer_(observer) {}
+  Marker(Regions& regions, Scheduler& scheduler, Observer* observer)
+      : regions_(regions), scheduler_(scheduler), observer_(observer) {}
 
   // In a pause, with every region old: puts them all in the snapshot.
   void start();
@@ -33,28 +33,39 @@ class Marker {
   void filter(Packet& log) const;
   // Does one batch from the tracer's stack.
   void trace(Tracer& tracer);
-  // In a pause, once weak handles are cleared: frees the regions in which nothing was marked.
-  // Returns the bytes that were.
+  // For a hole that is handed out, and for the part of it that comes back unused.
+  void count_as_live(Range hole);
+  void count_as_dead(Range unused);
+  // In a pause, once weak handles are cleared: frees the regions in which nothing was marked, and
+  // makes these marks the last_marks(). Returns the size of the objects that it reached.
   Bytes finish();
-  void forget_snapshot() { snapshot_.clear(); }
+  // After that, each of these stale ranges needs clear_marks() before the next start().
+  std::size_t stale() const { return stale_.size(); }
+  void clear_marks(std::size_t nth) { bitmap_.clear(stale_[nth]); }
 
   // White, in the tricolour terms: dead, if marking has ended.
   bool is_unmarked(Object object) const {
     return (object.state() & state::kSnapshot) != 0 && !bitmap_.is_marked(object);
   }
+  const MarkBitmap& marks() const { return bitmap_; }
+  const MarkBitmap& last_marks() const { return last_bitmap_; }
   const RegionList& snapshot() const { return snapshot_; }
   // Counts markings. Like the snapshot it changes only in a pause.
   std::uint64_t epoch() const { return epoch_; }
 
  private:
   Words scan_from(Object first, Tracer& tracer, std::ptrdiff_t& budget);
-  Words blacken(Object object, Header header);
+  Range blacken(Object object, Header header);
 
   Regions& regions_;
-  MarkBitmap& bitmap_;
   Scheduler& scheduler_;
   Observer* observer_;
+  MarkBitmap bitmap_{regions_.reservation()};
+  MarkBitmap last_bitmap_{regions_.reservation()};
   RegionList snapshot_;
+  std::vector<Range> in_last_bitmap_;
+  std::vector<Range> stale_;
+  std::atomic<Words> reached_{0};  // read after the pause that ends marking, so relaxed
   std::uint64_t epoch_ = 0;
 };
 

@@ -1,7 +1,8 @@
 // mutator_regions.h: the regions that mutators allocate in.
 //
 // They are young, except in single mode and while the young generation is being promoted
-// wholesale. Then there are no young objects at all, so a constructor still needs no barrier.
+// wholesale. Then there are no young objects at all, so a constructor still needs no barrier. Holes
+// are old memory, so mutators get them only then.
 #pragma once
 
 #include "heapling/gc/concurrent/regulator/regulator.h"
@@ -13,22 +14,27 @@ namespace heapling::core {
 class MutatorRegions {
  public:
   MutatorRegions(const Settings& settings, Scheduler& scheduler, Regions& regions,
-                 const Regulator& regulator);
+                 Holes& holes, const Regulator& regulator);
 
-  Range allocate_tlab(MutatorState& thread, const TlabRequest& request);
+  bool in_holes() const { return regulator_.allocating_old() && settings_.reuses_holes(); }
+  Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request);
   Object allocate_outside(Words words);
   // Null unless the object belongs on the thread's spine (speed/spine.h).
   Object allocate_apart(MutatorState& thread, Header header);
-  void give_back(Range unused) { current().give_back(unused); }
+  void detach(MutatorState& thread, Range unused_tlab);
   // In a pause: later allocation goes to fresh regions.
   void retire(const std::vector<MutatorState*>& threads);
+
+  FreeLists shared_holes;  // for objects outside any TLAB
 
  private:
   SharedBumpAllocator& current() { return regulator_.allocating_old() ? old_ : eden_; }
 
+  const Settings& settings_;
   Regions& regions_;
+  Holes& holes_;
   const Regulator& regulator_;
-  bool keeps_spines_;
+  Lock lock_;  // for shared_holes
   SharedBumpAllocator eden_;
   SharedBumpAllocator old_;
   SharedBumpAllocator spines_;

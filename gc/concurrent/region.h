@@ -23,27 +23,28 @@ struct alignas(64) Region {
   enum class Use : std::uint8_t {
     kFree,
     kObjects,
-    kHumongous,     // holds the start of one object, and stands for all its regions
-    kContinuation,  // holds more of it
+    kHumongous,     // holds one object, which is never copied
+    kContinuation,  // joined to the region before it, which stands for them both
   };
 
   bool old() const { return age >= kOldAge; }
   bool humongous() const { return use == Use::kHumongous; }
+  Words size() const { return end - begin; }
   Offset used_end() const { return top.load(std::memory_order_relaxed); }
   State state() const { return state_at(begin); }
   void change_state(State add, State remove = 0) const {
-    set_state(begin, end - begin, (state() & ~remove) | add);
+    set_state(begin, size(), (state() & ~remove) | add);
   }
 
   Offset begin = 0;
-  Offset end = 0;  // of its last region, if humongous
+  Offset end = 0;           // of the last region that is joined to it
+  std::uint32_t place = 0;  // among the regions that it is joined to, from 0
   // Pairing "top" (shared_bump_allocator.cpp).
   std::atomic<Offset> top{0};
   Offset top_at_flip = 0;
   Use use = Use::kFree;
   Age age = 0;
   bool marked = false;  // the bitmap says which of its objects are live
-  bool committed = false;
   // Workers add to these two; they are read after the pause that ends the phase, so relaxed.
   std::atomic<bool> has_self_forwarded{false};
   std::atomic<Words> live{0};

@@ -5,7 +5,6 @@
 #include <ranges>
 #include <utility>
 
-#include "heapling/support/platform/mapping.h"
 #include "heapling/support/platform/sanitizers.h"
 
 namespace heapling::core {
@@ -28,83 +27,78 @@ Regions::Regions(const Settings& settings, Scheduler& scheduler)
       poison_(settings.verify),
       always_(settings.records_history() ? state::kWatched : 0),
       regions_(reservation_.size() >> shift_),
-      lock_(scheduler) {
-  if (settings.pretouch) {
-    touch(reservation_.bytes());
-    committed_count_.store(regions_.size(), kRelaxed);
-  }
+      lock_(scheduler),
+      committed_(reservation_.bytes(), settings.region_size, settings.pretouch) {
   Words begin = reservation_.begin();
   for (Region& region : regions_) {
     region.begin = static_cast<Offset>(begin);
-    region.committed = settings.pretouch;
     begin += region_words();
   }
   free_from(0);
 }
 
-Region* Regions::take(Age age, Taker taker) {
+Region* Regions::take(Age age, Taker taker, Words size, Region::Use use) {
+  const std::size_t count = regions_for(size);
   scheduler_.step();
   const std::scoped_lock guard{lock_};
-  if (!may_take(1, taker)) return nullptr;
-  Region& region = *free_.back();
-  free_.pop_back();
-  uncommitted_ = std::min(uncommitted_, free_.size());
-  occupy(region, Region::Use::kObjects, 0);
-  enlist(region, age, age == 0 ? state::kEden : 0);
-  return &region;
+  const std::size_t reserve = reserve_.load(kRelaxed);
+  if (free_.size() < count + (taker == Taker::kMutator ? reserve : 0)) return nullptr;
+  Region* region = find_free(count);
+  if (region == nullptr) return nullptr;
+  free_count_.store(free_.size(), kRelaxed);
+  if (taker == Taker::kCollector) reserve_.store(reserve - std::min(reserve, count), kRelaxed);
+  count_taken(count * region_words(), taker);
+  occupy(*region, use, size, use == Region::Use::kHumongous ? size : 0);
+  enlist(*region, age, age == 0 ? state::kEden : 0);
+  return region;
 }
 
-// Searches from the top, since single regions are handed out from the bottom.
-Region* Regions::take_humongous(Words words, Age age) {
-  const std::size_t count = regions_for(words);
-  scheduler_.step();
-  const std::scoped_lock guard{lock_};
+// Takes them off the free list. A run is sought from the top, since single regions are handed out
+// from the bottom.
+Region* Regions::find_free(std::size_t count) {
+  if (count == 1) {
+    Region* latest = free_.back();
+    free_.pop_back();
+    uncommitted_ = std::min(uncommitted_, free_.size());
+    return latest;
+  }
   std::size_t run = 0;
   for (Region& first : regions_ | std::views::reverse) {
     run = first.use == Region::Use::kFree ? run + 1 : 0;
     if (run < count) continue;
-    if (!may_take(count, Taker::kMutator)) return nullptr;
-    occupy(first, Region::Use::kHumongous, words);
-    std::erase_if(free_, [](const Region* region) { return region->use != Region::Use::kFree; });
+    std::erase_if(free_, [&](const Region* it) { return &first <= it && it < &first + count; });
     uncommitted_ = 0;
-    enlist(first, age, age == 0 ? state::kEden : 0);
     return &first;
   }
   return nullptr;
 }
 
-bool Regions::may_take(std::size_t count, Taker taker) {
-  const std::size_t reserve = reserve_.load(kRelaxed);
-  if (free_.size() < count + (taker == Taker::kMutator ? reserve : 0)) return false;
-  taken_.fetch_add(count, kRelaxed);
-  if (taker == Taker::kMutator) {
-    taken_by_mutators_.fetch_add(count, kRelaxed);
-  } else if (reserve > 0) {
-    reserve_.store(reserve - 1, kRelaxed);
-  }
-  free_count_.store(free_.size() - count, kRelaxed);
-  return true;
+void Regions::take_holes(Words size, Taker taker) {
+  holes_.fetch_sub(size, kRelaxed);
+  count_taken(size, taker);
 }
 
-std::span<Region> Regions::parts_of(Region& region) const {
-  return {&region, (region.end - region.begin) >> shift_};
+void Regions::count_taken(Words size, Taker taker) {
+  taken_.fetch_add(size, kRelaxed);
+  if (taker == Taker::kMutator) taken_by_mutators_.fetch_add(size, kRelaxed);
 }
 
-void Regions::occupy(Region& region, Region::Use use, Words used) {
-  const std::size_t count = std::max<std::size_t>(1, regions_for(used));
-  region.end = static_cast<Offset>(region.begin + (count * region_words()));
+void Regions::occupy(Region& region, Region::Use use, Words size, Words used) {
+  region.end = static_cast<Offset>(region.begin + (regions_for(size) * region_words()));
   region.top.store(static_cast<Offset>(region.begin + used), kRelaxed);
   for (Region& part : parts_of(region)) {
-    publish(part.use, &part == &region ? use : Region::Use::kContinuation);
-    if (!std::exchange(part.committed, true)) committed_count_.fetch_add(1, kRelaxed);
+    part.place = static_cast<std::uint32_t>(&part - &region);
+    publish(part.use, part.place == 0 ? use : Region::Use::kContinuation);
   }
+  if (region.humongous()) wasted_.fetch_add(region.size() - used, kRelaxed);
+  committed_.commit(bytes_of(region));
   set_usable(region, true);
 }
 
 void Regions::enlist(Region& region, Age age, State extra) {
   publish(region.age, age);
   const State old_state = state::kOld | (guarded_ ? state::kGuarded : 0);
-  set_state(region.begin, region.end - region.begin,
+  set_state(region.begin, region.size(),
             (region.old() ? old_state : state::kYoung) | always_ | extra);
   (region.old() ? old_ : young_).push_back(&region);
   if (region.old()) old_count_.fetch_add(parts_of(region).size(), kRelaxed);
@@ -115,6 +109,13 @@ void Regions::relabel(Region& region, Age age) {
   enlist(region, age, 0);
 }
 
+void Regions::make_all_young() {
+  for (Region* region : std::exchange(old_, {})) {
+    publish(region->marked, region->marked && region->humongous());
+    relabel(*region, region->humongous() ? kOldAge : 0);
+  }
+}
+
 // They will be taken again in the order given, which keeps neighbours together for prefetching.
 void Regions::release(const RegionList& regions) {
   const std::scoped_lock guard{lock_};
@@ -122,6 +123,7 @@ void Regions::release(const RegionList& regions) {
   for (Region* region : regions | std::views::reverse) {
     if (poison_) std::fill(address_of(region->begin), address_of(region->used_end()), kPoison);
     if (region->old()) old += parts_of(*region).size();
+    if (region->humongous()) wasted_.fetch_sub(region->end - region->used_end(), kRelaxed);
     for (Region& part : parts_of(*region)) make_free(part);
   }
   old_count_.fetch_sub(old, kRelaxed);
@@ -130,10 +132,11 @@ void Regions::release(const RegionList& regions) {
 void Regions::make_free(Region& region) {
   publish(region.use, Region::Use::kFree);
   region.end = static_cast<Offset>(region.begin + region_words());
+  region.place = 0;
   publish(region.marked, false);
   region.freed_at = kForever;
   set_state(region.begin, region_words(), 0);
-  if (region.committed) set_usable(region, false);
+  if (committed_.holds(address_of(region.begin))) set_usable(region, false);
   free_.push_back(&region);
   free_count_.store(free_.size(), kRelaxed);
 }
@@ -154,10 +157,11 @@ void Regions::seize_all() {
   uncommitted_ = 0;
   old_.clear();
   old_count_.store(0, kRelaxed);
+  wasted_.store(0, kRelaxed);
 }
 
 void Regions::assign_old(Region& region, Region::Use use, Words used) {
-  occupy(region, use, used);
+  occupy(region, use, used, used);
   for (Region& part : parts_of(region)) publish(part.marked, false);
   enlist(region, kOldAge, 0);
 }
@@ -180,35 +184,21 @@ Bytes Regions::uncommit_one(Seconds time) {
     if (region->freed_at != kForever) break;
     region->freed_at = scheduler_.now();
   }
-  const auto is_free = [](const Region& region) { return region.use == Region::Use::kFree; };
+  const auto is_free = [](const std::byte* place) { return state_at(words_to(place)) == 0; };
   for (; uncommitted_ < free_.size(); ++uncommitted_) {
     const Region& region = *free_[uncommitted_];
-    if (!region.committed) continue;
+    if (!committed_.holds(address_of(region.begin))) continue;
     if (region.freed_at > time) break;
-    // If a neighbour is in use, they go together once that has been free for long enough.
-    const std::span<Region> page = page_of(region);
-    if (!std::ranges::all_of(page, is_free)) continue;
-    discard({address_of(page.front().begin), address_of(page.back().end)});
-    std::size_t count = 0;
-    for (Region& part : page) count += std::exchange(part.committed, false) ? 1 : 0;
-    committed_count_.fetch_sub(count, kRelaxed);
-    return size_of(count);
+    const Bytes size = committed_.discard_around(address_of(region.begin), is_free);
+    if (size != Bytes{}) return size;
   }
   return {};
 }
 
-// The kernel takes back only whole pages, and on some machines one page holds two regions.
-std::span<Region> Regions::page_of(const Region& region) {
-  const std::size_t count = regions_for(words_in(Bytes{kLargestPage}));
-  const std::size_t first = static_cast<std::size_t>(&region - regions_.data()) / count * count;
-  return all().subspan(first, std::min(count, regions_.size() - first));
-}
-
 HeapUsage Regions::usage() const {
   const Bytes old = size_of(old_count_.load(kRelaxed));
-  return {.young = size_of(regions_.size()) - free() - old,
-          .old = old,
-          .committed = size_of(committed_count_.load(kRelaxed))};
+  const Bytes holes = bytes_in(holes_.load(kRelaxed));
+  return {size() - free() - old, old - holes, committed_.size(), holes};
 }
 
 }  // namespace heapling::core

@@ -1,6 +1,6 @@
 // regions.h: the regions of one heap, by generation, and the free set.
 //
-// Invariant "accounting":  free + young + old = all regions.
+// Invariant "accounting":  free + young + old + holes = all regions.
 //
 // Mutators leave the last free regions, the reserve, to the collector. It needs room to copy into
 // before it can free anything.
@@ -16,6 +16,7 @@
 
 #include "heapling/gc/concurrent/region.h"
 #include "heapling/support/events/statistics.h"
+#include "heapling/support/platform/committed_memory.h"
 #include "heapling/support/platform/scheduler.h"
 #include "heapling/support/settings/settings.h"
 
@@ -39,25 +40,24 @@ class Regions {
 
   const Reservation& reservation() const { return reservation_; }
   std::span<Region> all() { return regions_; }
-  Region& of(Offset offset) { return regions_[(offset - reservation_.begin()) >> shift_]; }
-  // For a humongous object, the region that stands for all of its.
-  Region& first_part_of(Offset offset) {
-    Region* region = &of(offset);
-    while (region->use == Region::Use::kContinuation) --region;
-    return *region;
+  // Of regions that are joined, the one that stands for them all.
+  Region& of(Offset offset) {
+    Region* region = &regions_[(offset - reservation_.begin()) >> shift_];
+    return *(region - region->place);
   }
   Words region_words() const { return Words{1} << shift_; }
   Bytes size_of(std::size_t regions) const { return bytes_in(region_words() * regions); }
+  Bytes size() const { return size_of(regions_.size()); }
   std::size_t regions_for(Words words) const { return (words + region_words() - 1) >> shift_; }
-  // A larger object is humongous: too big to fit in a region; or to be worth copying, and wasting
-  // under half of a region alone.
+  // A larger object is too big to fit in a region; or to be worth copying, and fills over half.
   Words largest_regular() const {
     return std::clamp(words_in(256_KiB), region_words() / 2, region_words());
   }
 
-  // Both give null if there is no room.
-  Region* take(Age age, Taker taker);
-  Region* take_humongous(Words words, Age age);
+  // Adjacent regions, joined into one of `size` words or more. Null if there is no room.
+  Region* take(Age age, Taker taker, Words size = 1, Region::Use use = Region::Use::kObjects);
+  // Any thread may say that holes have been handed out.
+  void take_holes(Words size, Taker taker);
 
   // In a pause.
   RegionList& young() { return young_; }
@@ -65,15 +65,18 @@ class Regions {
   // The regions have left their list. These two put them in their new one.
   void release(const RegionList& regions);
   void relabel(Region& region, Age age);
+  // All but the humongous ones. The remembered set must then be rebuilt.
+  void make_all_young();
   void set_guarded(bool guarded);
   void set_reserve(Bytes size);
+  void set_holes(Words size) { holes_.store(size, kRelaxed); }
   // For the compactor: holding every region, it may write anywhere, and then says what each holds.
   void seize_all();
   void assign_old(Region& region, Region::Use use, Words used);
   void free_from(std::size_t first);
 
-  // Gives the kernel one region that has been free since before `time`, with any that shares its
-  // page. Returns how much that was: 0 if there is none.
+  // Gives the kernel one region that has been free since before `time`, with its free neighbours.
+  // Returns how much that was: 0 if there is none.
   Bytes uncommit_one(Seconds time);
 
   // Any thread may read the counts. They steer policy and publish nothing, so they are relaxed.
@@ -81,19 +84,19 @@ class Regions {
   Bytes free() const { return size_of(free_count_.load(std::memory_order_relaxed)); }
   Bytes reserve() const { return size_of(reserve_.load(std::memory_order_relaxed)); }
   Bytes available() const { return free() - reserve(); }
-  // These two never reset.
-  Bytes taken() const { return size_of(taken_.load(std::memory_order_relaxed)); }
-  Bytes taken_by_mutators() const {
-    return size_of(taken_by_mutators_.load(std::memory_order_relaxed));
-  }
+  // What humongous objects leave unused of their regions.
+  Bytes wasted() const { return bytes_in(wasted_.load(kRelaxed)); }
+  // These two never reset. They count holes too.
+  Bytes taken() const { return bytes_in(taken_.load(kRelaxed)); }
+  Bytes taken_by_mutators() const { return bytes_in(taken_by_mutators_.load(kRelaxed)); }
 
  private:
-  bool may_take(std::size_t count, Taker taker);
-  void occupy(Region& region, Region::Use use, Words used);
+  Region* find_free(std::size_t count);
+  void count_taken(Words size, Taker taker);
+  void occupy(Region& region, Region::Use use, Words size, Words used);
   void enlist(Region& region, Age age, State extra);
   void make_free(Region& region);
-  std::span<Region> parts_of(Region& region) const;
-  std::span<Region> page_of(const Region& region);
+  std::span<Region> parts_of(Region& region) const { return {&region, region.size() >> shift_}; }
 
   Scheduler& scheduler_;
   Reservation reservation_;
@@ -106,14 +109,16 @@ class Regions {
   Lock lock_;
   RegionList free_;  // the most recently freed last, since it is the likeliest to be in cache
   std::size_t uncommitted_ = 0;  // none of free_'s first so many has memory to give back
+  CommittedMemory committed_;
   RegionList young_;
   RegionList old_;
   std::atomic<std::size_t> free_count_{0};
   std::atomic<std::size_t> old_count_{0};
-  std::atomic<std::size_t> committed_count_{0};
   std::atomic<std::size_t> reserve_{0};
-  std::atomic<std::size_t> taken_{0};
-  std::atomic<std::size_t> taken_by_mutators_{0};
+  std::atomic<Words> holes_{0};
+  std::atomic<Words> wasted_{0};
+  std::atomic<Words> taken_{0};
+  std::atomic<Words> taken_by_mutators_{0};
 };
 
 }  // namespace heapling::core

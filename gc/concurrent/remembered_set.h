@@ -24,9 +24,7 @@ namespace heapling::core {
 
 class RememberedSet {
  public:
-  // Its entries may take a 64th of the heap's size, and at least 2 MiB.
-  RememberedSet(Scheduler& scheduler, Bytes heap_size)
-      : lock_(scheduler), limit_(std::max(heap_size / 64, 2_MiB).count / sizeof(Work)) {}
+  explicit RememberedSet(Scheduler& scheduler) : lock_(scheduler) {}
 
   // Returns whether a young cycle is now wanted.
   bool remember(Work slot, Tracer& tracer) {
@@ -37,7 +35,8 @@ class RememberedSet {
   bool flush(Tracer& tracer) {
     const std::scoped_lock guard{lock_};
     size_ += tracer.remembered.size();
-    if (size_ > limit_ || tracer.remembered.empty()) {
+    overflowed_ = overflowed_ || size_ > limit_;
+    if (overflowed_ || tracer.remembered.empty()) {
       tracer.remembered.clear();
     } else {
       packets_.push_back(std::exchange(tracer.remembered, {}));
@@ -47,17 +46,21 @@ class RememberedSet {
   }
 
   // The rest is for pauses, once every thread's buffer is flushed.
-  bool overflowed() const { return size_ > limit_; }
+  bool overflowed() const { return overflowed_; }
+  // Its entries may take a 64th of the heap's capacity, and at least 2 MiB.
+  void fit(Bytes capacity) { limit_ = std::max(capacity / 64, 2_MiB).count / sizeof(Work); }
   const PacketList& packets() const { return packets_; }
   PacketList take() {
     size_ = 0;
+    overflowed_ = false;
     return std::exchange(packets_, {});
   }
 
  private:
   Lock lock_;
-  std::size_t limit_;
+  std::size_t limit_ = 0;
   std::size_t size_ = 0;
+  bool overflowed_ = false;
   PacketList packets_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "heapling/heuristics/large_objects.h"
+
 namespace heapling::core {
 namespace {
 
@@ -33,7 +35,9 @@ Range SharedBumpAllocator::allocate(Words least, Words most) {
   const std::scoped_lock guard{lock_};
   Region* current = current_.load(std::memory_order_acquire);
   if (const Range range = allocate_in(current, least, most)) return range;
-  Region* fresh = regions_.take(age_, taker_);
+  const Bytes joined = room_for_several(bytes_in(least), regions_.size_of(1), regions_.size());
+  Region* fresh = regions_.take(age_, taker_, words_in(joined));
+  if (fresh == nullptr && joined > regions_.size_of(1)) fresh = regions_.take(age_, taker_, least);
   const Range range = allocate_in(fresh, least, most);
   // One large object should not cost the small ones the rest of their region.
   if (room_in(fresh) > room_in(current)) current_.store(fresh, std::memory_order_release);

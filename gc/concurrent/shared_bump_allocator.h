@@ -22,6 +22,7 @@ class SharedBumpAllocator {
   void give_back(Range unused);
 
   Age age() const { return age_; }
+  Taker taker() const { return taker_; }
   // In a pause: leaves the current region as it is.
   void retire() { current_.store(nullptr, std::memory_order_relaxed); }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <deque>
 
+#include "heapling/gc/concurrent/free_list.h"
 #include "heapling/gc/concurrent/shared_bump_allocator.h"
 #include "heapling/heap/type.h"
 #include "heapling/support/platform/native.h"
@@ -96,6 +97,8 @@ template <class Visitor>
   }
 }
 
+using FreeLists = std::array<FreeList, kAges - kOldAge>;  // by age, from kOldAge on
+
 // What a thread holds for the collector. Mutators have one too: they assist, and their barriers
 // make work.
 struct Tracer {
@@ -103,6 +106,7 @@ struct Tracer {
   Packet evacuating;
   Packet remembered;
   std::array<Range, kAges> copy_buffers{};  // by the age of the region copied from
+  FreeLists holes{};
 };
 
 }  // namespace heapling::core

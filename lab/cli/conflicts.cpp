@@ -43,9 +43,10 @@ const std::vector<Conflict>& contradictions() {
 const std::vector<Conflict>& causes_of_idleness() {
   static const Names kYoung{"nursery",           "wholesale-promotion", "guaranteed-young-interval",
                             "adaptive-tenuring", "tenuring-age",        "min-tenuring-age",
-                            "max-tenuring-age",  "tenuring-mortality",  "tenuring-cohort"};
+                            "max-tenuring-age",  "tenuring-mortality",  "tenuring-cohort", "holes", "spines"};
   static const std::vector<Conflict> kTable{
       {"heuristics", is_passive, kYoung},
+      {"heuristics", is_passive, {"heap-growth"}},
       {"mode", [](const HeapChoice& c) { return c.settings.mode == Mode::kSingle; }, kYoung},
       {"adaptive-tenuring",
        [](const HeapChoice& c) { return c.settings.tuning.adaptive_tenuring; },

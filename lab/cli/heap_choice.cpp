@@ -13,9 +13,10 @@
 namespace heapling {
 namespace {
 
-constexpr std::array<Shorthand, 15> kShorthands{{
+constexpr std::array<Shorthand, 16> kShorthands{{
     {"Heap", "collector", "NAME"},
     {"Heap", "heap", "SIZE"},
+    {"Heap", "heap-growth", "PERCENT"},
     {"Heap", "soft-max", "SIZE"},
     {"Heap", "region-size", "SIZE"},
     {"Heap", "pretouch", ""},

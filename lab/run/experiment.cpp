@@ -103,7 +103,7 @@ Settings Experiment::resolved_settings() const {
   HeapChoice choice = heap;
   if (choice.settings.exact) choice.sample_for("--exact");
   Settings settings = wanted_settings(choice);
-  if (settings.max_size == Bytes{}) {
+  if (settings.max_size == Bytes{} && !settings.growth_percent) {
     settings.max_size =
         std::max(default_heap_size(host_for(settings), threads), settings.initial_size);
   }

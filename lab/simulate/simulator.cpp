@@ -7,7 +7,7 @@
 
 #include "heapling/heuristics/escalation.h"
 #include "heapling/heuristics/regulator_sleep.h"
-#include "heapling/heuristics/soft_maximum.h"
+#include "heapling/heuristics/capacity.h"
 #include "heapling/lab/simulate/model_heap.h"
 #include "heapling/support/text.h"
 
@@ -139,7 +139,7 @@ class Simulator {
 
     const Bytes consumed = result_.allocated - before.allocated;
     const Seconds duration = now_ - before.now;
-    capacity_ = effective_capacity(settings_, heap_.retained(), consumed);
+    capacity_ = effective_capacity(settings_, heap_.retained());
     policy_.cycle_ended({how.kind, how.abbreviated, before.now, duration, observation()});
     escalation_.collection_ended(
         effort, good_progress({.used = used_before + consumed}, {room(), heap_.used()}, settings_));

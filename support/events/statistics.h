@@ -45,11 +45,12 @@ struct ThreadStatistics {
   Seconds stalled{};    // waiting for memory, assists aside
 };
 
-// Whole regions, so the unused part of a region in use counts.
+// Whole regions, less the holes that wait to be reused. Any other unused part of a region counts.
 struct HeapUsage {
   Bytes young{};
   Bytes old{};
   Bytes committed{};
+  Bytes holes{};
 
   constexpr Bytes used() const { return young + old; }
 };

@@ -79,8 +79,12 @@ const Host& this_host() {
   return host;
 }
 
+constinit std::atomic<std::uint64_t> bytes_reserved{0};
+
 Host host_for(const Settings& settings) {
-  return settings.schedule ? Host{.cpus = 4, .memory = kMaxHeapSize * 2} : this_host();
+  Host host = settings.schedule ? Host{.cpus = 4, .memory = kMaxHeapSize * 2} : this_host();
+  host.reserved = {bytes_reserved.load(std::memory_order_relaxed)};
+  return host;
 }
 
 unsigned default_workers(const Host& host) {
@@ -99,6 +103,11 @@ Bytes default_heap_size(const Host& host, unsigned threads) {
     size = std::min(size, std::max(left, *host.addresses / 8));
   }
   return std::clamp(size, kMinHeapSize, kMaxHeapSize);
+}
+
+Bytes growing_heap_limit(const Host& host) {
+  const Bytes addresses = std::min(32_GiB, host.addresses.value_or(32_GiB)) - host.reserved;
+  return std::max(std::min(addresses / 8, host.memory / 2), default_heap_size(host));
 }
 
 }  // namespace heapling

@@ -28,6 +28,10 @@ void prefer_huge_pages(std::span<std::byte> pages) {
   madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
 }
 
+void avoid_huge_pages(std::span<std::byte> pages) {
+  madvise(pages.data(), pages.size(), MADV_NOHUGEPAGE);
+}
+
 void touch(std::span<std::byte> pages) {
   constexpr std::size_t kSmallestPage = 4096;
   for (std::size_t at = 0; at < pages.size(); at += kSmallestPage) pages[at] = std::byte{0};

@@ -12,6 +12,11 @@ namespace heapling::core {
 // Pages are 4, 16 or 64 KiB. Allowing for the largest makes a heap behave alike on every machine.
 constexpr std::size_t kLargestPage = std::size_t{64} << 10U;
 
+constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+
+// A range of a few huge pages would be committed whole by its first objects.
+constexpr bool suits_huge_pages(std::size_t bytes) { return bytes >= 4 * kHugePage; }
+
 class Mapping {
  public:
   // Throws std::system_error if the kernel refuses.
@@ -31,6 +36,7 @@ class Mapping {
 };
 
 void prefer_huge_pages(std::span<std::byte> pages);
+void avoid_huge_pages(std::span<std::byte> pages);
 void touch(std::span<std::byte> pages);
 // The range must begin at a page's start. The kernel discards the whole of its last page.
 void discard(std::span<std::byte> pages);

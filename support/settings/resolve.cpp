@@ -40,8 +40,17 @@ void resolve_sizes(Settings& settings) {
   Bytes& heap = settings.max_size;
   Bytes& region = settings.region_size;
   Bytes& soft_max = settings.soft_max_size;
-  if (heap == Bytes{}) heap = std::max(default_heap_size(host), settings.initial_size);
-  if (region == Bytes{}) region = default_region_size(heap);
+  if (heap == Bytes{}) {
+    // Pretouching commits the limit, and a textbook collector fills it before it collects.
+    const bool may_grow = settings.is_concurrent() && !settings.pretouch &&
+                          settings.heuristics != Heuristics::kPassive;
+    if (may_grow) settings.growth_percent = settings.growth_percent.value_or(100);
+    heap = may_grow ? growing_heap_limit(host) : default_heap_size(host);
+    heap = std::max({heap, settings.initial_size, may_grow ? soft_max : Bytes{}});
+  }
+  // A heap that sizes itself may well stay small.
+  const Bytes expected = settings.growth_percent ? std::min(heap, 256_MiB) : heap;
+  if (region == Bytes{}) region = default_region_size(expected);
   if (soft_max == Bytes{}) soft_max = heap;
 
   require(std::has_single_bit(region.count),
@@ -119,6 +128,7 @@ Tuning resolved_tuning(const Settings& settings) {
   tuning.uncommit_delay = tuning.uncommit_delay.value_or(Seconds{compact ? 1 : 5});
   tuning.guaranteed_interval =
       tuning.guaranteed_interval.value_or(default_guaranteed_interval(settings));
+  tuning.learning_steps = tuning.learning_steps.value_or(settings.mode == Mode::kSingle ? 5 : 1);
   tuning.garbage_percent = tuning.garbage_percent.value_or(compact ? 10 : 25);
   tuning.immediate_percent = tuning.immediate_percent.value_or(compact || aggressive ? 100 : 70);
   return tuning;

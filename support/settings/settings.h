@@ -67,7 +67,7 @@ struct Faults {
 };
 
 struct Settings {
-  Bytes max_size{};       // 0: 256 MiB, within the memory that the process may use
+  Bytes max_size{};       // 0: the heap sizes itself, up to some gigabytes
   Bytes soft_max_size{};  // 0: max_size
   Bytes region_size{};    // 0: chosen from max_size
   bool pretouch = false;
@@ -91,7 +91,12 @@ struct Settings {
   Faults faults{};
   Bytes initial_size{};     // memory is given back only while more than this is committed
   bool explicit_gc = true;  // false: Mutator::collect() does nothing
+  // The heap aims at the live data and this many percent more. None: 100 if max_size is 0.
+  std::optional<double> growth_percent{};
+  bool holes = true;   // reuse the dead memory between old objects, in generational mode
+  bool spines = true;  // keep the nodes of a long-lived linked structure together
 
+  bool reuses_holes() const { return holes && mode == Mode::kGenerational; }
   bool is_concurrent() const { return collector.text() == "concurrent"; }
   // Every read and write is recorded, so that a failure can be told as a story.
   bool records_history() const { return history || broken_barrier != Barrier::kNone; }

@@ -25,7 +25,7 @@ struct Tuning {
   // Triggers. Percentages are of the capacity.
   double min_free_percent = 10;
   double init_free_percent = 70;
-  unsigned learning_steps = 5;
+  std::optional<unsigned> learning_steps{};  // 1; single mode 5
   double alloc_spike_percent = 5;
   double allocation_percent = 10;  // compact's trigger
   bool spike_rules = true;         // acceleration, momentary spike and slow spike

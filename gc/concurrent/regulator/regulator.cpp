@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "heapling/heuristics/capacity.h"
+#include "heapling/heuristics/hole_reuse.h"
 #include "heapling/heuristics/pacer.h"
 #include "heapling/heuristics/reserve.h"
-#include "heapling/heuristics/soft_maximum.h"
 #include "heapling/heuristics/tenuring.h"
 #include "heapling/heuristics/young_trigger.h"
 
@@ -21,14 +22,14 @@ Regulator::Regulator(const RegulatorParts& parts, const PolicyFactory& make)
     : RegulatorParts(parts),
       lock_(scheduler),
       major_{.policy = make ? make(settings) : make_policy(settings)},
-      nursery_(settings),
+      capacity_(effective_capacity(settings, {})),
+      nursery_(settings, capacity_),
       tenuring_threshold_(tenuring_threshold({}, 1, settings.tuning)),
       reserve_limit_(settings.max_size / 2),
       allocating_old_(settings.mode == Mode::kSingle) {
   if (settings.mode == Mode::kGenerational && settings.heuristics == Heuristics::kAdaptive) {
     young_.policy = make_young_policy(settings);
   }
-  fit_capacity({}, {});
   replan();
 }
 
@@ -99,12 +100,14 @@ Observation Regulator::observe(CycleKind kind) const {
   const Bytes taken = regions.taken_by_mutators();
   Observation heap{.now = scheduler.now(), .sleep = sleep_, .capacity = capacity_};
   if (of_young(kind)) {
-    heap.available = capacity_ - usage.used() - regions.reserve();
+    heap.available = free_regions() - regions.reserve();
     heap.allocated = taken;
   } else {
     heap.unaided = !workers.have_a_processor();
     const Bytes for_young = allocating_old_ ? Bytes{} : nursery_.least_room();
-    heap.available = capacity_ - usage.old - for_young - copy_room_;
+    const Bytes for_copies =
+        settings.reuses_holes() ? Bytes{} : least_reserve(capacity_, settings.tuning);
+    heap.available = capacity_ - usage.old - for_young - for_copies;
     // Not the region just begun. Each cycle retires that one, so in a nearly full heap a few
     // objects would be reason enough for the next, and the program would hardly move.
     const Bytes filled = taken - eden_start_ - settings.region_size;
@@ -120,13 +123,17 @@ void Regulator::explicit_request() {
   major_.policy->explicit_request();
 }
 
-void Regulator::choose_regions(const RegionList& marked_regions) try {
-  chosen_.clear();  // first, since a user's policy may throw
+Bytes Regulator::excess() {
+  const std::scoped_lock guard{lock_};
+  return regions.usage().committed - capacity_ - capacity_ / 8;
+}
+
+void Regulator::choose_regions(const RegionList& marked_regions, const Decision& cause) try {
   std::vector<Candidate> candidates;
   CollectionSetInputs inputs{.region_size = settings.region_size};
   Bytes marked;
   for (const Region* region : marked_regions) {
-    const Bytes size = bytes_in(region->end - region->begin);
+    const Bytes size = bytes_in(region->size());
     const Bytes live = bytes_in(region->live.load(std::memory_order_relaxed));
     marked += live;
     if (live == Bytes{}) {
@@ -137,22 +144,54 @@ void Regulator::choose_regions(const RegionList& marked_regions) try {
     }
   }
   inputs.regions = candidates;
-  const Bytes worthwhile = worth_copying(candidates, inputs.immediate_garbage, marked);
 
   const std::scoped_lock guard{lock_};
+  choice_.young_again = allocating_old_ && nursery_.suffers_nepotism(marked);
+  if (choice_.young_again) return;
+  const HeapUsage usage = regions.usage();
   inputs.capacity = capacity_;
   inputs.free = regions.free() + inputs.immediate_garbage;
-  const Bytes survivors = nursery_.survivors_of(regions.usage().young);
   const Watch& allocation = young_.policy && !allocating_old_ ? young_ : major_;
   const Bytes meanwhile =
       allocation.rate() * time_for(major_.evacuation_work, allocation.rate(), true);
-  inputs.max_live = std::min(copy_budget(inputs.free, survivors, meanwhile, settings),
-                             std::max(worthwhile, plain_max_live(capacity_, settings.tuning)));
+  inputs.max_live =
+      copy_budget(inputs.free, nursery_.survivors_of(usage.young), meanwhile, settings);
+  if (settings.reuses_holes()) {
+    inputs.max_live = live_that_fits(candidates, inputs.max_live);
+    const Bytes staying = usage.old + usage.holes - inputs.immediate_garbage;
+    const Bytes wanted = regions_to_free(staying, regions_needed(), capacity_);
+    // The program, a thread that found no room, and a heap at rest all want what can be had.
+    const bool thorough = cause.rule == Rule::kExplicit || cause.rule == Rule::kAllocationFailure ||
+                          cause.rule == Rule::kGuaranteedInterval;
+    if (!thorough) inputs.wanted = wanted;
+  }
+
   const CollectionSet set = major_.policy->choose(inputs);
-  wanted_live_ = set.abbreviated ? Bytes{} : worthwhile;
-  for (const std::uint32_t index : set.indices) chosen_.push_back(&regions.all()[index]);
+  for (const std::uint32_t index : set.indices) choice_.to_evacuate.push_back(&regions.all()[index]);
+  if (!settings.reuses_holes()) return;
+  for (const std::uint32_t index : regions_to_sweep(candidates, set)) {
+    choice_.to_sweep.push_back(&regions.all()[index]);
+  }
 } catch (...) {
   breakdown.break_down();
+}
+
+// What holes cannot serve: the nursery or a probe of it, and twice the objects that fitted none.
+Bytes Regulator::regions_needed() {
+  const Bytes too_large = holes.too_large() - std::exchange(too_large_, holes.too_large());
+  const Bytes for_young =
+      allocating_old_ ? least_reserve(capacity_, settings.tuning) : nursery_.least_room();
+  return for_young + too_large * 2;
+}
+
+Regulator::Choice Regulator::take_choice() {
+  const std::scoped_lock guard{lock_};
+  if (choice_.young_again) {
+    nursery_.probe();
+    // Promoted at once, the newest survivor would begin it all again.
+    tenuring_threshold_ = std::max(tenuring_threshold_, 2U);
+  }
+  return std::exchange(choice_, {});
 }
 
 Regulator::Watch& Regulator::watch_of(CycleKind kind) { return of_young(kind) ? young_ : major_; }
@@ -170,8 +209,6 @@ void Regulator::cycle_started(Cycle& cycle) {
   watch.allocated_at_start = heap.allocated;
   cycle.paced_from = {};
   cycle.expected_work = watch.marking_work;
-  const Bytes spare = regions.available() + regions.usage().young;
-  cycle.set_aside = std::min(copy_room_, regions.reserve() + spare * 2 / 3);
   cycle.runway = runway(cycle);
   record.nursery = settings.mode == Mode::kGenerational ? nursery_.plan().size : Bytes{};
 
@@ -201,20 +238,21 @@ void Regulator::choose_generation() {
 void Regulator::flipping(Cycle& cycle, const RegionList& old_regions) {
   eden_emptied({});
   const std::scoped_lock guard{lock_};
-  if (of_young(cycle.record.kind)) allocating_old_ = false;
   const Bytes young = regions.usage().young;
+  if (of_young(cycle.record.kind) || young != Bytes{}) allocating_old_ = false;
   Bytes old_live;
+  cycle.record.collection_set = young;
   for (const Region* region : old_regions) {
     old_live += bytes_in(region->live.load(std::memory_order_relaxed));
+    cycle.record.collection_set += bytes_in(region->size());
   }
-  cycle.record.collection_set = young + regions.size_of(old_regions.size());
   cycle.record.tenuring_threshold = tenuring_threshold_;
-  regions.set_reserve(room_to_copy(nursery_.survivors_of(young), old_live, settings));
+  regions.set_reserve(reserve_for(young, old_live));
   // The pacer starts afresh, with what is left of the work and of the memory.
   if (!of_young(cycle.record.kind)) major_.marking_work = cycle.work();
   cycle.paced_from = cycle.work();
   cycle.expected_work = watch_of(cycle.record.kind).evacuation_work;
-  cycle.runway = regions.available();
+  cycle.runway = available();
 }
 
 void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
@@ -241,9 +279,14 @@ void Regulator::cycle_ended(Cycle& cycle) {
   watch.running = false;
   record.consumed = observe(record.kind).allocated - watch.allocated_at_start;
   if (!of_young(record.kind)) {
-    fit_capacity(std::max(record.marked, regions.usage().old - record.consumed), record.consumed);
-    reserve_limit_ = regions.size_of(regions.regions_for(words_in(regions.free())) / 2);
-    live_ = record.marked;
+    const Bytes for_young = settings.mode == Mode::kSingle ? Bytes{} : nursery_.least_room();
+    const Bytes retained = settings.reuses_holes()
+                               ? record.marked + regions.wasted()
+                               : std::max(record.marked, regions.usage().old - record.consumed);
+    capacity_ = effective_capacity(settings, retained,
+                                   least_reserve(capacity_, settings.tuning) + for_young);
+    const Bytes spare = regions.free() + regions.usage().holes;
+    reserve_limit_ = regions.size_of(regions.regions_for(words_in(spare)) / 2);
   }
   replan();
   if (record.kind == CycleKind::kPromotion) return;
@@ -266,30 +309,45 @@ Seconds Regulator::time_for(Seconds work, BytesPerSecond rate, bool major) const
   return time_to_allow(work, threads, capacity_, rate);
 }
 
-void Regulator::fit_capacity(Bytes retained, Bytes consumed) {
-  const Bytes for_young = settings.mode == Mode::kSingle ? Bytes{} : nursery_.least_room();
-  capacity_ =
-      effective_capacity(settings, retained + least_reserve(settings) + for_young, consumed);
-}
-
 void Regulator::replan() {
-  const Bytes least = std::min(least_reserve(settings), reserve_limit_);
-  copy_room_ = std::max(least, copy_room(wanted_live_, capacity_ - live_, settings));
-  nursery_.fit(capacity_ - regions.usage().old - least);
-  const Bytes survivors = allocating_old_ ? Bytes{} : nursery_.survivors_of(nursery_.plan().size);
-  regions.set_reserve(std::clamp(room_to_copy(survivors, {}, settings), least, reserve_limit_));
+  const HeapUsage usage = regions.usage();
+  const Bytes least = std::min(least_reserve(capacity_, settings.tuning), reserve_limit_);
+  // Holes serve as a reserve too. But while allocating old, the next probe needs whole regions.
+  const Bytes kept = allocating_old_ ? least : least - usage.holes;
+  nursery_.fit(capacity_, capacity_ - usage.old - usage.holes - kept);
+  const Bytes young = allocating_old_ ? Bytes{} : nursery_.plan().size;
+  regions.set_reserve(std::clamp(reserve_for(young, {}), kept, reserve_limit_));
   // Not what is available as a cycle starts, which may be nothing at all.
-  tlab_capacity_ = allocating_old_ ? regions.available() : nursery_.plan().size;
+  tlab_capacity_ = allocating_old_ ? available() : nursery_.plan().size;
   next_look_.store(0, std::memory_order_relaxed);
 }
 
-// Until a major cycle flips, young cycles can still give the young generation back; but what is set
-// aside for its copies must still be there when it does.
+// The whole regions that copies will need. Those that become old, or stay so, go into holes first.
+Bytes Regulator::reserve_for(Bytes young, Bytes old_live) const {
+  const Bytes survivors = nursery_.survivors_of(young);
+  const Bytes in_holes = regions.usage().holes / 2;
+  const Bytes promoted = tenuring_threshold_ == 1 ? in_holes - old_live : Bytes{};
+  return room_to_copy(survivors - promoted, old_live - in_holes, settings);
+}
+
+// Within the capacity.
+Bytes Regulator::free_regions() const {
+  const HeapUsage usage = regions.usage();
+  return capacity_ - usage.used() - usage.holes;
+}
+
+// What mutators may allocate, with no cycle's help.
+Bytes Regulator::available() const {
+  const Bytes in_holes = allocating_old_ ? regions.usage().holes : Bytes{};
+  return std::min(free_regions() - regions.reserve() + in_holes, capacity_ - regions.usage().used());
+}
+
+// Until a major cycle flips, young cycles can still give the young generation back.
 Bytes Regulator::runway(const Cycle& cycle) const {
-  if (of_young(cycle.record.kind) || cycle.phase == Phase::kEvacuate) {
-    return regions.available();
+  if (of_young(cycle.record.kind) || cycle.phase == Phase::kEvacuate || allocating_old_) {
+    return available();
   }
-  return regions.free() + regions.usage().young - cycle.set_aside;
+  return capacity_ - regions.usage().old - regions.reserve() - nursery_.least_room() / 2;
 }
 
 }  // namespace heapling::core

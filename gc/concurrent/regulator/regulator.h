@@ -10,6 +10,7 @@
 #include <atomic>
 #include <memory>
 
+#include "heapling/gc/concurrent/holes.h"
 #include "heapling/gc/concurrent/regulator/workers.h"
 #include "heapling/heuristics/nursery.h"
 #include "heapling/heuristics/policy.h"
@@ -27,6 +28,7 @@ struct RegulatorParts {
   Safepoint& safepoint;
   Breakdown& breakdown;
   Regions& regions;
+  const Holes& holes;
   Workers& workers;
 };
 
@@ -39,10 +41,17 @@ class Regulator : RegulatorParts {
   // The regulator thread says how long it is about to sleep.
   void look(Seconds next_sleep = {});
   void explicit_request();
+  // The committed memory that is well beyond the capacity.
+  Bytes excess();
 
   // The task of a major cycle's select phase, and its result for the pause that follows.
-  void choose_regions(const RegionList& marked_regions);
-  const RegionList& chosen_regions() const { return chosen_; }
+  struct Choice {
+    RegionList to_evacuate;
+    RegionList to_sweep;
+    bool young_again = false;  // in place of those: copy all that is live into the young generation
+  };
+  void choose_regions(const RegionList& marked_regions, const Decision& cause);
+  Choice take_choice();
 
   // In a pause.
   void cycle_started(Cycle& cycle);
@@ -56,6 +65,7 @@ class Regulator : RegulatorParts {
 
   // For running mutators too.
   bool allocating_old() const { return allocating_old_; }
+  Bytes capacity() const { return capacity_; }
   Bytes tlab_capacity() const { return tlab_capacity_; }
   // The memory that mutators may use up before this cycle must have ended.
   Bytes runway(const Cycle& cycle) const;
@@ -79,27 +89,28 @@ class Regulator : RegulatorParts {
   Bytes ask(Watch& watch, CycleKind kind);
   Observation observe(CycleKind kind) const;
   Watch& watch_of(CycleKind kind);
-  void fit_capacity(Bytes retained, Bytes consumed);
+  Bytes free_regions() const;
+  Bytes available() const;
+  Bytes reserve_for(Bytes young, Bytes old_live) const;
+  Bytes regions_needed();
   Seconds time_for(Seconds work, BytesPerSecond rate, bool major) const;
   void replan();
 
   // What Regions::taken_by_mutators() must reach for the next look. It only steers, so relaxed.
   std::atomic<std::uint64_t> next_look_{0};
-  RegionList chosen_;
+  Choice choice_;
 
   // What follows changes under the lock. What changes only in pauses, mutators read without it.
   Lock lock_;
   Watch young_;
   Watch major_;
+  Bytes capacity_;
   Nursery nursery_;
   unsigned tenuring_threshold_;
   Seconds sleep_{};
-  Bytes capacity_;
   Bytes tlab_capacity_;  // what mutators can allocate between two cycles
-  Bytes live_;
   Bytes reserve_limit_;
-  Bytes copy_room_;    // what the next major evacuation would like to find free
-  Bytes wanted_live_;  // what the last one would have copied, given the room
+  Bytes too_large_;  // Holes::too_large() at the last choice
   Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
   Seconds eden_emptied_{};
   Bytes promoted_;  // all growth of the old generation, up to then

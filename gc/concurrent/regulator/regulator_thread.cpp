@@ -23,7 +23,10 @@ Seconds RegulatorThread::look() {
   const Seconds now = scheduler_.now();
   const bool allocated = std::exchange(taken_, regions_.taken()) != regions_.taken();
   const Seconds length = sleep_.next(now, allocated || workers_.has_work());
-  if (!settings_.pretouch) uncommit(now - settings_.tuning.uncommit_delay.value_or(kForever));
+  if (!settings_.pretouch) {
+    uncommit(now - settings_.tuning.uncommit_delay.value_or(kForever), kMaxHeapSize);
+    if (const Bytes excess = regulator_.excess(); excess != Bytes{}) uncommit(now, excess);
+  }
   surveyor_.survey();
   events_.deliver();
 
@@ -37,10 +40,10 @@ Seconds RegulatorThread::look() {
 
 // Region by region, so that an allocation never waits long for the free set; and only so much at
 // one look, so that the next is not late.
-void RegulatorThread::uncommit(Seconds idle_since) {
+void RegulatorThread::uncommit(Seconds idle_since, Bytes most) {
   Bytes size;
   const Bytes spare = regions_.usage().committed - settings_.initial_size;
-  while (size < std::min(spare, 256_MiB)) {
+  while (size < std::min({spare, most, 256_MiB})) {
     const Bytes more = regions_.uncommit_one(idle_since);
     if (more == Bytes{}) break;
     size += more;

@@ -20,7 +20,7 @@ class RegulatorThread {
  private:
   // Returns the time of the next.
   Seconds look();
-  void uncommit(Seconds idle_since);
+  void uncommit(Seconds idle_since, Bytes most);
 
   const Settings& settings_;
   Scheduler& scheduler_;

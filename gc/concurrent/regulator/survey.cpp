@@ -21,7 +21,7 @@ void Surveyor::survey(std::optional<Phase> during) {
       return static_cast<float>(inside) / static_cast<float>(regions.region_words());
     };
     view = {.used = true,
-            .humongous = use != Region::Use::kObjects,
+            .humongous = surveyed(head->use) == Region::Use::kHumongous,
             .old = (region.state() & state::kOld) != 0,
             .collecting = (region.state() & state::kCollectionSet) != 0,
             .marking = (region.state() & state::kSnapshot) != 0,

@@ -31,6 +31,7 @@ class Cluster {
     block |= MarkBitmap::bit(object.offset);
     return true;
   }
+  void add(Offset at, std::uint64_t words) { block_of({at}) |= words; }
   void remove(Object object) { block_of(object) &= ~MarkBitmap::bit(object.offset); }
 
   // Calls visit(offset, bits) for each block of the bitmap that has members.

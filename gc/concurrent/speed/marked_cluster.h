@@ -1,11 +1,12 @@
 // marked_cluster.h: marks a cluster (cluster.h) in private, and then sets its bits all together.
 //
 // Without this the marker would pay one atomic instruction, and one trip through its stack, for
-// each object. Two threads may scan one object, but only one sets its bit, and counts its size.
+// each object. Two threads may scan one object, but each word is counted only by the thread that
+// sets its bit.
 #pragma once
 
 #include <array>
-#include <bit>
+#include <utility>
 
 #include "heapling/gc/concurrent/speed/prefetch.h"
 
@@ -35,17 +36,24 @@ class MarkedCluster {
   }
   std::size_t count() const { return count_; }
 
-  // Returns the size of the members that another thread has marked meanwhile.
-  [[gnu::always_inline]] Words publish() {
-    Words lost_words = 0;
-    if (count_ == 1) return 0;
-    members_.remove(first_);
-    members_.for_each_block([&](Offset block, std::uint64_t members) {
-      for (std::uint64_t lost = bitmap_.mark(block, members); lost != 0; lost &= lost - 1) {
-        lost_words += Object{block + std::countr_zero(lost)}.header().words();
+  // Takes the words of a member that follow its first. Those beyond the page are marked at once.
+  [[gnu::always_inline]] void cover(Range rest) {
+    words_ += rest.size();
+    MarkBitmap::for_each_block(rest, [&](Offset at, std::uint64_t bits) {
+      if (members_.could_hold({at})) [[likely]] {
+        members_.add(at, bits);
+      } else {
+        words_ -= bitmap_.mark(at, bits);
       }
     });
-    return lost_words;
+  }
+
+  // Returns how many words it was the one to mark.
+  [[gnu::always_inline]] Words publish() {
+    members_.remove(first_);
+    members_.for_each_block(
+        [&](Offset block, std::uint64_t bits) { words_ -= bitmap_.mark(block, bits); });
+    return words_ + count_ - 1;
   }
 
  private:
@@ -56,15 +64,19 @@ class MarkedCluster {
   Grey& grey_;
   std::size_t depth_ = 0;
   std::size_t count_ = 1;
+  Words words_ = 0;
 };
 
 // Adds up a run of objects in one region, so that the shared counter is touched once for them all.
 class LiveTally {
  public:
-  LiveTally() = default;
+  explicit LiveTally(std::atomic<Words>& total) : total_(total) {}
   LiveTally(const LiveTally&) = delete;
   LiveTally& operator=(const LiveTally&) = delete;
-  ~LiveTally() { flush(); }
+  ~LiveTally() {
+    flush();
+    total_.fetch_add(sum_, std::memory_order_relaxed);
+  }
 
   void add(Region& region, Words words) {
     if (&region != region_) flush();
@@ -75,9 +87,11 @@ class LiveTally {
  private:
   void flush() {
     if (region_ != nullptr) region_->live.fetch_add(words_, std::memory_order_relaxed);
-    words_ = 0;
+    sum_ += std::exchange(words_, 0);
   }
 
+  std::atomic<Words>& total_;
+  Words sum_ = 0;
   Region* region_ = nullptr;
   Words words_ = 0;
 };

@@ -8,27 +8,33 @@
 // The rest of the buffer is always a filler, which keeps its region parsable.
 #pragma once
 
-#include "heapling/gc/concurrent/shared_bump_allocator.h"
-#include "heapling/heap/type.h"
+#include "heapling/gc/concurrent/holes.h"
+#include "heapling/heuristics/sparse_type.h"
+#include "heapling/threads/mutator_state.h"
 
 namespace heapling::core {
 
 class Spine {
  public:
-  // Looks at a thread's latest objects, unless they are too few, or it has since retire().
-  void choose_type(Range recent);
-  bool holds(TypeId type) const { return type == type_ && type != Header::kFiller; }
-  // Null if it is to go in the TLAB after all. `position` is all that the thread has allocated.
-  Object allocate(Words words, Bytes position, SharedBumpAllocator& from);
+  // Sets the thread's `type_apart` by its latest objects, unless it has looked since retire().
+  void choose_type(MutatorState& thread, const Settings& settings, Bytes capacity) {
+    if (!looked_) look(thread, settings, capacity);
+  }
+  // Null if it is to go in the TLAB after all.
+  Object allocate(MutatorState& thread, Words words, Holes& holes, FreeLists& lists,
+                  SharedBumpAllocator& fresh);
   // Whenever the thread's TLAB is taken from it.
-  void retire();
+  void retire(MutatorState& thread);
 
  private:
-  TypeId type_ = Header::kFiller;
+  void look(MutatorState& thread, const Settings& settings, Bytes capacity);
+
+  std::vector<TypeCount> linked_;
+  Words sampled_ = 0;
   bool looked_ = false;
   Range buffer_;
-  Bytes position_at_refill_;
-  std::uint64_t objects_ = 0;  // in this buffer
+  Bytes position_at_check_;
+  std::uint64_t objects_ = 0;  // since then
 };
 
 }  // namespace heapling::core

@@ -1,0 +1,63 @@
+#include "heapling/gc/concurrent/holes.h"
+
+namespace heapling::core {
+
+void Holes::list(const RegionList& regions) {
+  for (ToSweep& each : to_sweep_) each = {};
+  Words holes = 0;
+  for (Region* region : regions) {
+    if (!region->marked) continue;
+    to_sweep_.at(region->age - kOldAge).regions.push_back(region);
+    holes += region->size() - region->live.load(kRelaxed);
+  }
+  regions_.set_holes(holes);
+}
+
+Range Holes::allocate(FreeLists& lists, SharedBumpAllocator& fresh, Words least, Words most) {
+  if (fresh.age() < kOldAge) return fresh.allocate(least, most);
+  FreeList& list = lists[fresh.age() - kOldAge];
+  for (Words found = 0;;) {
+    if (const Range hole = list.take(least, most)) {
+      marker_.count_as_live(hole);
+      return hole;
+    }
+    // One large object should not have the whole heap swept, unless it has nowhere else to go.
+    if (const Range range = found >= kGranuleWords ? fresh.allocate(least, least) : Range{}) {
+      too_large_.fetch_add(least, kRelaxed);
+      return range;
+    }
+    if (!sweep(list, fresh, found)) return fresh.allocate(least, most);
+  }
+}
+
+void Holes::give_back(FreeLists& lists, SharedBumpAllocator& fresh, Range unused) {
+  if (!unused) return;
+  if (!regions_.of(static_cast<Offset>(unused.begin)).marked) return fresh.give_back(unused);
+  if (unused.size() >= FreeList::kSmallest) marker_.count_as_dead(unused);
+  lists[fresh.age() - kOldAge].add(unused);
+}
+
+// Adds the holes that begin in the next granule. Returns false if none was left to sweep.
+bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found) {
+  std::unique_lock guard{lock_};
+  auto& [listed, swept] = to_sweep_[like.age() - kOldAge];
+  if (listed.empty()) return false;
+  Region& region = *listed.back();
+  const Range part{region.begin + swept, region.begin + swept + kGranuleWords};
+  swept = (swept + kGranuleWords) % region.size();
+  if (swept == 0) listed.pop_back();
+  guard.unlock();
+
+  Words size = 0;
+  for_each_hole(marker_.last_marks(), region, part, [&](Range hole) {
+    // The last one may reach beyond the region's top.
+    if (hole.end == region.end) region.top.store(region.end, kRelaxed);
+    list.add(hole);
+    size += hole.size();
+  });
+  regions_.take_holes(size, like.taker());
+  found += size;
+  return true;
+}
+
+}  // namespace heapling::core
