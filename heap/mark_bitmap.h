@@ -41,17 +41,13 @@ class MarkBitmap {
     return true;
   }
 
-  // Sets some bits of the block that `offset` is in. Returns how many were set already.
-  Words mark(Offset offset, std::uint64_t bits) {
-    const std::uint64_t before = block(offset).fetch_or(bits, std::memory_order_relaxed) & bits;
-    return before == 0 ? 0 : std::popcount(before);
+  // Sets some bits of the block that `offset` is in.
+  void mark(Offset offset, std::uint64_t bits) {
+    if (bits == kAll) return block(offset).store(bits, std::memory_order_relaxed);
+    block(offset).fetch_or(bits, std::memory_order_relaxed);
   }
-
-  // Returns how many of these words it was the one to mark.
-  Words mark(Range words) {
-    Words fresh = words.size();
-    for_each_block(words, [&](Offset at, std::uint64_t bits) { fresh -= mark(at, bits); });
-    return fresh;
+  void mark(Range words) {
+    for_each_block(words, [&](Offset at, std::uint64_t bits) { mark(at, bits); });
   }
   void unmark(Range words) {
     for_each_block(words, [&](Offset at, std::uint64_t bits) {
@@ -67,19 +63,22 @@ class MarkBitmap {
   Offset next_marked(Offset from, Offset end) const { return next(from, end, 0); }
   Offset next_unmarked(Offset from, Offset end) const { return next(from, end, kAll); }
 
-  // Calls visit(offset, bits) for each block that the words lie in.
-  [[gnu::always_inline]] static void for_each_block(Range words, auto visit) {
-    for (Words at = words.begin; at < words.end; at = (at | (kBlockWords - 1)) + 1) {
-      const Words count = std::min(words.end - at, kBlockWords);
-      visit(static_cast<Offset>(at), kAll >> (kBlockWords - count) << at % kBlockWords);
+  // These two take whole blocks.
+  Words count(Range words) const {
+    Words marked = 0;
+    for (Words at = words.begin; at < words.end; at += kBlockWords) {
+      const std::uint64_t bits = block(static_cast<Offset>(at)).load(std::memory_order_relaxed);
+      marked += bits + 1 <= 1 ? bits & kBlockWords : std::popcount(bits);  // mostly all, or none
+    }
+    return marked;
+  }
+  void clear(Range words) {
+    for (Words at = words.begin; at < words.end; at += kBlockWords) {
+      block(static_cast<Offset>(at)).store(0, std::memory_order_relaxed);
     }
   }
-
-  // Exchanges their bits. Both must live equally long.
-  void swap(MarkBitmap& other) noexcept { std::swap(blocks_, other.blocks_); }
-  void clear(Offset begin, Words size) { std::fill_n(block_of(begin), size / kBlockWords, 0); }
-  void clear(Range blocks) { clear(static_cast<Offset>(blocks.begin), blocks.size()); }
-  void prefetch(Object object) const { __builtin_prefetch(block_of(object.offset), 1); }
+  // Inlined by force: GCC drops a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch(Object object) const { __builtin_prefetch(block_of(object.offset), 1); }
 
   std::uint64_t* block_of(Offset offset) const {
     return blocks_ + ((offset - begin_) / kBlockWords);
@@ -90,6 +89,12 @@ class MarkBitmap {
  private:
   static constexpr std::uint64_t kAll = ~std::uint64_t{0};
 
+  [[gnu::always_inline]] static void for_each_block(Range words, auto visit) {
+    for (Words at = words.begin; at < words.end; at = (at | (kBlockWords - 1)) + 1) {
+      const Words count = std::min(words.end - at, kBlockWords);
+      visit(static_cast<Offset>(at), kAll >> (kBlockWords - count) << at % kBlockWords);
+    }
+  }
   Offset next(Offset from, Offset end, std::uint64_t inverted) const {
     for (; from < end; from = (from | (kBlockWords - 1)) + 1) {
       const std::uint64_t bits =

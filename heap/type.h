@@ -51,7 +51,7 @@ TypeId type_count();
 
 // Visits elements [from, to) of an array of references or of tagged values, last first.
 template <class Visitor>
-void for_each_element(Object array, Shape shape, std::size_t from, std::size_t to,
+[[gnu::always_inline]] inline void for_each_element(Object array, Shape shape, std::size_t from, std::size_t to,
                       Visitor&& visit) {
   if (shape == Shape::kReferences) {
     auto* slots = reinterpret_cast<std::uint32_t*>(array.payload());

@@ -17,8 +17,6 @@ class Adaptive final : public Policy {
   Trigger trigger(const Outlook& heap) const override {
     if (auto decision = minimum_free(heap, tuning())) return decision;
     if (auto decision = learning(heap, tuning())) return decision;
-    // The pacer will end the cycle in time wherever it starts, and a late one frees more.
-    if (heap.unaided) return {};
     if (!tuning().spike_rules) return average_rate(heap);
     if (auto decision = acceleration(heap)) return decision;
     if (auto decision = momentary_spike(heap)) return decision;

@@ -4,6 +4,7 @@
 // only for what holes cannot serve: the nursery, large objects, and giving memory back.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,11 @@ namespace heapling {
 constexpr Bytes regions_to_free(Bytes old_regions, Bytes needed, Bytes capacity) {
   const Bytes missing = old_regions + needed - capacity;
   return missing > needed / 2 ? missing + needed / 2 : Bytes{};
+}
+
+// Holes are of use only while the whole regions last, if a share of what is allocated fits no hole.
+constexpr Bytes usable_memory(Bytes regions, Bytes holes, double too_large) {
+  return too_large > 0 ? std::min(regions + holes, scaled(regions, 1 / too_large)) : regions + holes;
 }
 
 // The live bytes of the sparsest regions that fit in `room` and the holes of the other regions.

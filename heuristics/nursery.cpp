@@ -30,6 +30,8 @@ void Nursery::learn(const YoungOutcome& cycle) {
   collected_.move_towards(as_double(cycle.eden.collected), 0.25);
   survived_.move_towards(as_double(cycle.eden.survived), 0.25);
   copied_.move_towards(as_double(cycle.copied), 0.25);
+  most_copied_ = std::max(0.9 * most_copied_, std::min(1.0, share(cycle.copied, cycle.eden.collected)));
+  if (fixed_ == Bytes{} && plan_.size < wanted_) cramped_work_ += cycle.work;
   plan_.survival = survived_.mean() / collected_.mean();
 
   plan_.wholesale = may_promote_ && plan_.survival > kMostSurvives;
@@ -44,6 +46,11 @@ void Nursery::learn(const YoungOutcome& cycle) {
   }
 }
 
+void Nursery::major_ended(Bytes regions_freed) {
+  cramped_work_ = {};
+  wait_ = regions_freed > plan_.size / 8 ? 2 : std::min(4 * wait_, kMostPatience);
+}
+
 void Nursery::probe() {
   plan_.wholesale = false;
   probing_ = true;
@@ -54,13 +61,17 @@ void Nursery::fit(Bytes capacity, Bytes room) {
   largest_ = std::max(capacity, smallest_);
   wanted_ = std::clamp(wanted_, smallest_, largest_);
   // The survivors need room too, and so does what is allocated while they are copied.
-  const Bytes most = scaled(room, 0.9 / (1 + (2 * plan_.survival)));
+  const Bytes most = scaled(room, 0.9 / (1 + (1.5 * most_copied_)));
   const Bytes size = probing_ || plan_.wholesale ? smallest_ : wanted_;
   plan_.size = fixed_ != Bytes{} ? fixed_ : std::max(region_, std::min(size, most));
 }
 
 Bytes Nursery::smallest_for(Bytes capacity) const {
   return std::clamp(capacity / 16, region_, std::max(4_MiB, region_ * 4));
+}
+
+Bytes Nursery::room(Bytes spare) const {
+  return std::max(least_room(), fixed_ != Bytes{} ? fixed_ : std::min(wanted_ * 2, spare / 3));
 }
 
 Bytes Nursery::least_room() const { return fixed_ != Bytes{} ? fixed_ : smallest_ * 2; }

@@ -39,9 +39,16 @@ class Nursery {
   // the same. That is *nepotism*, and it shows when marking finds far less than ought to survive.
   bool suffers_nepotism(Bytes marked) const { return plan_.wholesale && marked < smallest_ / 8; }
 
-  Bytes survivors_of(Bytes young) const { return scaled(young, plan_.survival); }
-  // What the old generation should leave for it.
+  Bytes survivors_of(Bytes young) const { return scaled(young, most_copied_); }
+  // What the old generation must leave for it, and what it should leave of the `spare` memory.
   Bytes least_room() const;
+  Bytes room(Bytes spare) const;
+
+  // Dead old objects may be taking room that would make young cycles cheaper. Only a major cycle can
+  // tell, so one is due when cramped young cycles have cost a few times as much. Each that frees no
+  // regions makes the next wait longer.
+  bool wants_major(Seconds major_work) const { return cramped_work_ > major_work * wait_; }
+  void major_ended(Bytes regions_freed);
 
  private:
   Bytes smallest_for(Bytes capacity) const;
@@ -53,6 +60,9 @@ class Nursery {
   bool may_promote_;
   Bytes wanted_;
   double patience_ = 1;  // a spell of wholesale promotion, in multiples of what a probe costs
+  double most_copied_ = 0.25;  // for each byte of eden, by any recent cycle
+  Seconds cramped_work_{};
+  double wait_ = 0.5;
   bool probing_ = false;
   DecayingAverage collected_;  // bytes a cycle
   DecayingAverage survived_;

@@ -19,7 +19,9 @@ struct Observation {
   // Neither counter ever resets. For generational major cycles they follow the old generation.
   Bytes allocated{};
   std::uint64_t refills = 0;  // the steps in which `allocated` grew: TLAB refills, or promotions
-  bool unaided = false;       // no processor is free for a worker, so mutators would do the cycle
+  // All that is allocated during a cycle survives it, so a later cycle frees more. This is the most
+  // memory that is worth spending to spare mutators the work. None: any amount.
+  std::optional<Bytes> worth{};
 };
 
 struct Outcome {

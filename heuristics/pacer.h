@@ -26,16 +26,6 @@ struct Assist {
   Seconds time{};
 };
 
-// The cycle time that a trigger should plan with. It is not the last cycle's wall time: assists
-// stretch a cycle over whatever memory it is given, so each would start earlier than the last.
-// If mutators are to do the work, starting early only spreads the assists more thinly, while a
-// later cycle frees more: so it is worth a 20th of the heap.
-constexpr Seconds time_to_allow(Seconds work, unsigned workers, Bytes capacity,
-                                BytesPerSecond rate) {
-  if (workers != 0) return work / workers;
-  return rate * work < capacity / 20 ? work : std::max(work / 16, capacity / 20 / rate);
-}
-
 // `elapsed` is how long the mutator took to allocate those bytes.
 constexpr Assist assist_owed(const Progress& cycle, Bytes allocated, Seconds elapsed) {
   // With no processor for a worker, mutators split their time evenly with the collector.

@@ -14,10 +14,17 @@ Bytes learning_threshold(const Outlook& heap, const Tuning& tuning) {
   return percent_of(heap.capacity, tuning.init_free_percent);
 }
 
+// The further that what it is worth falls short of the need, the less of it is worth spending:
+// mutators must then do most of the work anyway, and the pacer will end the cycle in time.
+Bytes worth_spending(Bytes needed, const Outlook& heap) {
+  if (!heap.worth || needed <= *heap.worth) return needed;
+  return scaled(*heap.worth, share(*heap.worth, needed));
+}
+
 Trigger if_running_out(Rule rule, const Outlook& heap, Surge surge, CyclePlan cycle,
                        Seconds horizon) {
   const Bytes needed = surge.consumption(horizon);
-  if (needed <= heap.allocatable()) return {};
+  if (worth_spending(needed, heap) <= heap.allocatable()) return {};
   const bool spike = rule == Rule::kMomentarySpike || rule == Rule::kSlowSpike;
   return Decision{.rule = rule,
                   .amount = needed,
@@ -81,9 +88,10 @@ Trigger allocation_threshold(const Outlook& heap, const Tuning& tuning) {
 }
 
 Bytes adaptive_level(const Outlook& heap, const Tuning& tuning) {
+  const Bytes needed = heap.average_rate.value_or(BytesPerSecond{}) * horizon(heap);
   return std::max({percent_of(heap.capacity, tuning.min_free_percent),
                    learning_threshold(heap, tuning),
-                   heap.headroom() + heap.average_rate.value_or(BytesPerSecond{}) * horizon(heap)});
+                   heap.headroom() + worth_spending(needed, heap)});
 }
 
 }  // namespace heapling

@@ -13,6 +13,7 @@ struct Eden {
   Seconds emptied{};
   Seconds now{};
   bool allocating_old = false;  // during a spell of wholesale promotion
+  bool room_to_probe = true;
 };
 
 struct YoungVerdict {
@@ -27,7 +28,7 @@ inline YoungVerdict young_trigger(const Eden& eden, const NurseryPlan& plan,
     return YoungVerdict{Decision{.rule = rule, .amount = eden.size, .limit = plan.size}};
   };
   if (eden.allocating_old) {
-    const bool due = eden.size >= plan.size && eden.now >= plan.probe_at;
+    const bool due = eden.size >= plan.size && eden.now >= plan.probe_at && eden.room_to_probe;
     return due ? start(Rule::kProbe) : YoungVerdict{.look_again_after = plan.size};
   }
   if (plan.wholesale) return start(Rule::kHighSurvival);

@@ -68,8 +68,8 @@ void ConcurrentVerifier::check_holes() {
   if (bytes_in(unswept) != gc_.regions.usage().holes) {
     throw Violation{.invariant = "accounting", .complaint = "the holes do not add up to their count"};
   }
-  gc_.for_each_free_list([&](const FreeList& list) {
-    list.for_each([&](Object filler) {
+  gc_.for_each_free_list([&](const FreeLists& lists) {
+    for (const FreeList& list : lists.by_age) list.for_each([&](Object filler) {
       if (filler.header().type() != Header::kFiller) {
         throw Violation{"dead holes", "a free list holds an object", filler};
       }
@@ -116,9 +116,9 @@ void ConcurrentVerifier::check_objects(const Region& region, Check check) {
     }
   });
   if (check == Check::kAfterMarking && region.marked &&
-      marked != region.live.load(std::memory_order_relaxed)) {
+      marked != gc_.marker.marked_in(region)) {
     throw Violation{.invariant = "accounting",
-                    .complaint = "a region's live bytes are not its marked ones"};
+                    .complaint = "a region's marked words are not those of its marked objects"};
   }
 }
 

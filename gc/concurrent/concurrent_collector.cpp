@@ -58,6 +58,7 @@ void ConcurrentCollector::detach(MutatorState& thread, Range unused_tlab) {
   current_.evacuating->queue.add(tracer.evacuating);
   remembered.flush(tracer);
   evacuator.retire_buffers(tracer);
+  holes.forget(tracer.holes);
 }
 
 void ConcurrentCollector::resume(MutatorState& thread, RootStack& roots) {

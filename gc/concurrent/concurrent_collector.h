@@ -65,7 +65,7 @@ class ConcurrentCollector final : public Collector {
   RememberedSet remembered{with_.scheduler};
   Marker marker{regions, with_.scheduler, with_.observer};
   Holes holes{regions, marker, with_.scheduler};
-  Evacuator evacuator{regions,    marker.last_marks(), holes,
+  Evacuator evacuator{regions,    marker, holes,
                       remembered, with_.scheduler,     with_.observer};
   void for_each_free_list(auto visit) { cycles_.for_each_free_list(visit); }
 
@@ -74,7 +74,7 @@ class ConcurrentCollector final : public Collector {
   RootScanner root_scanner_{with_.scheduler, marker, evacuator};
   Barriers barriers_{with_.scheduler, current_,       marker,         evacuator,
                      remembered,      with_.requests, with_.safepoint};
-  Surveyor surveyor_{with_.scheduler, with_.events, regions};
+  Surveyor surveyor_{with_.scheduler, with_.events, regions, marker};
   ConcurrentWork work_{with_.scheduler, with_.events, with_.statistics, with_.breakdown, current_,
                        marker,          evacuator,    surveyor_,        with_.observer};
   Workers workers_{with_.settings, with_.scheduler, with_.safepoint, with_.statistics, work_};

@@ -71,11 +71,16 @@ Phase Cycles::final_mark() {
 
   enter(major_, Phase::kSelect);
   const auto survivor = [this](Object it) { return marker.is_unmarked(it) ? Object{} : it; };
-  const auto choose = [this](std::size_t, Tracer&) {
-    regulator.choose_regions(marker.snapshot(), major_.record.cause);
+  // Whoever counts the last region chooses among them all.
+  uncounted_.store(marker.snapshot().size(), kRelaxed);
+  const auto count = [this](Region& region, Tracer&) {
+    marker.count_live(region);
+    // Pairing "uncounted": each releases its count to the last.
+    const bool last = uncounted_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    if (last) regulator.choose_regions(marker.snapshot(), major_.record);
   };
   major_.queue.open({update_weak_handles(roots.weaks, scheduler, survivor),
-                     {major_.record.kind == CycleKind::kMajor ? 1U : 0U, choose}});
+                     for_each_region(marker.snapshot(), true, count)});
   return Phase::kFinalMark;
 }
 
@@ -89,8 +94,8 @@ Phase Cycles::after_select() {
   record.immediate_garbage = record.before.used() - regions.usage().used();
   const Regulator::Choice choice = regulator.take_choice();
   regions.set_guarded(!regulator.allocating_old() || choice.young_again);
-  for_each_free_list([](FreeList& list) { list = {}; });
-  holes.list(choice.to_sweep);
+  for_each_free_list([&](FreeLists& lists) { holes.forget(lists); });
+  record.marked = record.marked - holes.list(choice.to_sweep);
   if (record.kind == CycleKind::kFull) {
     record.copied = compact(marker.snapshot(), regions, marker.last_marks(), roots, observer);
   } else if (choice.young_again || !choice.to_evacuate.empty()) {

@@ -59,8 +59,8 @@ class Cycles : CycleParts {
     visit(tracer_);
   }
   void for_each_free_list(auto visit) {
-    for_each_tracer([&](Tracer& tracer) { std::ranges::for_each(tracer.holes, visit); });
-    std::ranges::for_each(mutator_regions.shared_holes, visit);
+    for_each_tracer([&](Tracer& tracer) { visit(tracer.holes); });
+    visit(mutator_regions.shared_holes);
   }
 
  private:
@@ -97,6 +97,7 @@ class Cycles : CycleParts {
   Cycle& major_ = current.major;
   Tracer tracer_;  // for whoever runs the pause
   std::optional<Pause> next_;
+  std::atomic<std::size_t> uncounted_{0};
   Seconds in_slices_{};  // the part of this pause's work that has been counted already
 };
 

@@ -94,10 +94,10 @@ template <class Bits>
   return winner;
 }
 
-Evacuator::Evacuator(Regions& regions, const MarkBitmap& marks, Holes& holes, RememberedSet& remembered,
+Evacuator::Evacuator(Regions& regions, const Marker& marker, Holes& holes, RememberedSet& remembered,
                      Scheduler& scheduler, Observer* observer)
     : regions_(regions),
-      marks_(marks),
+      marker_(marker),
       holes_(holes),
       remembered_(remembered),
       scheduler_(scheduler),
@@ -142,8 +142,10 @@ void Evacuator::walk_old_regions() {
 [[gnu::noinline]] Object Evacuator::allocate_slowly(Tracer& tracer, Age age, Words words) {
   const bool alone = words > kBufferWords / 8;
   if (!alone) retire(tracer, age);
-  const Range range =
-      holes_.allocate(tracer.holes, to_space_[next_age(age)], words, alone ? words : kBufferWords);
+  const Words most = alone ? words : kBufferWords;
+  Range range = holes_.allocate(tracer.holes, to_space_[next_age(age)], words, most);
+  // A survivor that finds no young region is promoted early.
+  if (!range) range = holes_.allocate(tracer.holes, to_space_[kOldAge], words, most);
   if (!range) return {};
   copied_[age].fetch_add(range.size(), kRelaxed);
   if (!alone) tracer.copy_buffers[age] = {.begin = range.begin + words, .end = range.end};
@@ -155,7 +157,8 @@ void Evacuator::walk_old_regions() {
 [[gnu::noinline, gnu::flatten]] void Evacuator::walk(Object from, Tracer& tracer) {
   const Region& region = regions_.of(from.offset);
   const Offset end = region.top_at_flip;
-  const auto next = [&](Offset at) { return region.marked ? marks_.next_marked(at, end) : at; };
+  const MarkBitmap& marks = marker_.last_marks();
+  const auto next = [&](Offset at) { return region.marked ? marks.next_marked(at, end) : at; };
   std::array<Object, 2 * kChunkSize> objects;
   std::size_t count = 0;
   Offset at = next(from.offset);

@@ -35,7 +35,7 @@ struct Survival {
 
 class Evacuator {
  public:
-  Evacuator(Regions& regions, const MarkBitmap& marks, Holes& holes, RememberedSet& remembered, Scheduler& scheduler,
+  Evacuator(Regions& regions, const Marker& marker, Holes& holes, RememberedSet& remembered, Scheduler& scheduler,
             Observer* observer);
   Evacuator(const Evacuator&) = delete;
   Evacuator& operator=(const Evacuator&) = delete;
@@ -93,7 +93,7 @@ class Evacuator {
   Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
 
   Regions& regions_;
-  const MarkBitmap& marks_;
+  const Marker& marker_;
   Holes& holes_;
   RememberedSet& remembered_;
   Scheduler& scheduler_;

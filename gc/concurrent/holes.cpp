@@ -2,7 +2,7 @@
 
 namespace heapling::core {
 
-void Holes::list(const RegionList& regions) {
+Bytes Holes::list(const RegionList& regions) {
   for (ToSweep& each : to_sweep_) each = {};
   Words holes = 0;
   for (Region* region : regions) {
@@ -11,19 +11,20 @@ void Holes::list(const RegionList& regions) {
     holes += region->size() - region->live.load(kRelaxed);
   }
   regions_.set_holes(holes);
+  return bytes_in(marked_.exchange(0, kRelaxed));
 }
 
 Range Holes::allocate(FreeLists& lists, SharedBumpAllocator& fresh, Words least, Words most) {
   if (fresh.age() < kOldAge) return fresh.allocate(least, most);
-  FreeList& list = lists[fresh.age() - kOldAge];
+  FreeList& list = lists.of(fresh.age());
   for (Words found = 0;;) {
     if (const Range hole = list.take(least, most)) {
-      marker_.count_as_live(hole);
+      lists.marked += marker_.count_as(true, hole);
       return hole;
     }
     // One large object should not have the whole heap swept, unless it has nowhere else to go.
     if (const Range range = found >= kGranuleWords ? fresh.allocate(least, least) : Range{}) {
-      too_large_.fetch_add(least, kRelaxed);
+      count_too_large(least);
       return range;
     }
     if (!sweep(list, fresh, found)) return fresh.allocate(least, most);
@@ -32,13 +33,15 @@ Range Holes::allocate(FreeLists& lists, SharedBumpAllocator& fresh, Words least,
 
 void Holes::give_back(FreeLists& lists, SharedBumpAllocator& fresh, Range unused) {
   if (!unused) return;
-  if (!regions_.of(static_cast<Offset>(unused.begin)).marked) return fresh.give_back(unused);
-  if (unused.size() >= FreeList::kSmallest) marker_.count_as_dead(unused);
-  lists[fresh.age() - kOldAge].add(unused);
+  const Region& region = regions_.of(static_cast<Offset>(unused.begin));
+  if (!region.marked) return fresh.give_back(unused);
+  if (unused.size() >= FreeList::kSmallest) lists.marked -= marker_.count_as(false, unused);
+  lists.of(region.age).add(unused);
 }
 
 // Adds the holes that begin in the next granule. Returns false if none was left to sweep.
 bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found) {
+  if (regions_.holes() == Bytes{}) return false;
   std::unique_lock guard{lock_};
   auto& [listed, swept] = to_sweep_[like.age() - kOldAge];
   if (listed.empty()) return false;

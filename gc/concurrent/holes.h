@@ -34,9 +34,11 @@ class Holes {
   Holes(Regions& regions, Marker& marker, Scheduler& scheduler)
       : regions_(regions), marker_(marker), lock_(scheduler) {}
 
-  // In a pause, after marking, with every free list empty: lists these regions, to be swept from
-  // the last to the first. It leaves out any that has been freed.
-  void list(const RegionList& regions);
+  // Empties the lists. The next sweep will find their holes again.
+  void forget(FreeLists& lists) { marked_.fetch_add(std::exchange(lists, {}).marked, kRelaxed); }
+  // In a pause, after marking, with every free list forgotten: lists these regions, to be swept from
+  // the last to the first. Returns how much of what was marked was holes that were handed out.
+  Bytes list(const RegionList& regions);
 
   // From `least` to `most` words of the same age as `fresh` gives: a hole if there is one, or else
   // from `fresh`. Nothing if the heap has no room.
@@ -45,6 +47,7 @@ class Holes {
   void give_back(FreeLists& lists, SharedBumpAllocator& fresh, Range unused);
 
   // What has gone to fresh regions because it fitted no hole. It only steers, so relaxed.
+  void count_too_large(Words size) { too_large_.fetch_add(size, kRelaxed); }
   Bytes too_large() const { return bytes_in(too_large_.load(kRelaxed)); }
 
   // Visits the holes that begin in this part of a region.
@@ -79,6 +82,7 @@ class Holes {
   Lock lock_;
   std::array<ToSweep, kAges - kOldAge> to_sweep_;
   std::atomic<Words> too_large_{0};
+  std::atomic<Words> marked_{0};  // read in a pause, so relaxed
 };
 
 }  // namespace heapling::core

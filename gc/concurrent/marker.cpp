@@ -7,67 +7,74 @@ namespace heapling::core {
 // The textbook's loop: take an object from the stack, mark it, and push what it points to. An
 // object that a barrier has logged is not marked yet. One that a scan has pushed is grey.
 void Marker::trace(Tracer& tracer) {
-  LiveTally tally{reached_};
+  MarkBitmap& bitmap = marks();
+  MarkedRun plain{bitmap};
+  FarTargets far{bitmap, tracer.marking};
   std::ptrdiff_t budget = 4 * kBatchSize;
   const auto mark = [&](Work work) {
     const Object object = work.object();
-    if (!work.is_grey() && !bitmap_.mark(object)) return;
+    if (!work.is_grey() && bitmap.is_marked(object)) return;
     const Header header = object.header();
-    const bool plain = header.shape() == Shape::kPlain;
-    const Words more =
-        plain ? bitmap_.mark(blacken(object, header)) : scan_from(object, tracer, budget);
-    Region& region = regions_.of(object.offset);
-    tally.add(region, region.humongous() ? header.words() : 1 + more);
+    if (header.shape() == Shape::kPlain) return plain.mark(blacken(object, header));
+    budget -= scan_from(object, bitmap, tracer.marking, far);
   };
   const auto scan_elements = [&](Work work) {
     visit_chunk(work, tracer.marking, [&](auto slot) { shade(slot.target(), tracer); });
     budget -= kChunkSize / 4;
     scheduler_.step();
   };
-  work_through(tracer.marking, budget, MarkerPrefetcher{bitmap_}, mark, scan_elements);
+  while (budget > 0 && !tracer.marking.empty()) {
+    work_through(tracer.marking, budget, MarkerPrefetcher{bitmap}, mark, scan_elements);
+    far.push_all();
+  }
+  plain.publish();
 }
 
-// Scans `first`, and the neighbours that it leads to. Returns how many more words it marked.
-[[gnu::noinline]] Words Marker::scan_from(Object first, Tracer& tracer, std::ptrdiff_t& budget) {
-  Cluster members{first};
-  MarkedCluster::Grey grey;
-  MarkedCluster cluster{first, bitmap_, members, grey};
-  for (Object object = first; object; object = cluster.next()) {
+// Marks and scans `first`, and the neighbours that it leads to. Returns how much work that was.
+[[gnu::noinline]] std::ptrdiff_t Marker::scan_from(Object first, MarkBitmap& bitmap, Packet& stack,
+                                                   FarTargets& far) {
+  MarkedCluster::Arrays arrays;
+  MarkedCluster cluster{first, bitmap, arrays};
+  std::ptrdiff_t work = 0;
+  for (Object object = first; object; object = cluster.next(), ++work) {
     const Header header = object.header();
-    cluster.cover(blacken(object, header));
-    scan(object, header, tracer.marking, [&](auto slot) __attribute__((always_inline)) {
+    cluster.mark(blacken(object, header));
+    scan(object, header, stack, [&](auto slot) __attribute__((always_inline)) {
       const Object target = slot.target();
       if (cluster.adopt(target) || !target) return;
-      --budget;
-      // Marked before it is pushed, or in a well-connected graph the stack would grow with the
-      // edges.
-      if ((target.state() & state::kSnapshot) != 0 && bitmap_.mark(target)) {
-        tracer.marking.push_back(Work::grey(target));
-      }
+      far.add(target);
+      ++work;
     });
   }
-  budget -= static_cast<std::ptrdiff_t>(cluster.count());
-  return cluster.publish();
+  cluster.publish();
+  return work;
 }
 
-// Returns the words that are left to mark: all but the first. A humongous object has no holes
-// beside it, and keeps to that one bit.
+// Returns the words to mark. A humongous object has no hole beside it, so one bit will do.
 [[gnu::always_inline]] inline Range Marker::blacken(Object object, Header header) {
   if (observer_ != nullptr) [[unlikely]]
     observer_->marked(object);
-  if (header.words() > kGranuleWords && regions_.of(object.offset).humongous()) return {};
-  return {Words{object.offset} + 1, object.offset + header.words()};
+  const bool humongous = header.words() > kGranuleWords && regions_.of(object.offset).humongous();
+  return {object.offset, object.offset + (humongous ? 1 : header.words())};
 }
 
-void Marker::count_as_live(Range hole) {
-  if ((state_at(hole.begin) & state::kSnapshot) == 0) return;
-  regions_.of(static_cast<Offset>(hole.begin)).live.fetch_add(bitmap_.mark(hole), kRelaxed);
+Words Marker::count_as(bool live, Range hole) {
+  if ((state_at(hole.begin) & state::kSnapshot) == 0) return 0;
+  live ? marks().mark(hole) : marks().unmark(hole);
+  // Pairing "counted": releases these bits to count_live(), or else finish() counts again.
+  regions_.of(static_cast<Offset>(hole.begin)).counted.store(false, std::memory_order_release);
+  return hole.size();
 }
 
-void Marker::count_as_dead(Range unused) {
-  if ((state_at(unused.begin) & state::kSnapshot) == 0) return;
-  bitmap_.unmark(unused);
-  regions_.of(static_cast<Offset>(unused.begin)).live.fetch_sub(unused.size(), kRelaxed);
+void Marker::count_live(Region& region) const {
+  // Pairing "counted": acquires the bits of the holes that were handed out until now.
+  if (region.counted.exchange(true, std::memory_order_acquire)) return;
+  region.live.store(marked_in(region), kRelaxed);
+}
+
+Words Marker::marked_in(const Region& region) const {
+  if (!region.humongous()) return marks().count({region.begin, region.end});
+  return marks().is_marked({region.begin}) ? region.used_end() - region.begin : 0;
 }
 
 void Marker::start() {
@@ -75,28 +82,31 @@ void Marker::start() {
   snapshot_ = regions_.old();
   for (Region* region : prefetched(snapshot_)) {
     publish(region->marked, true);
-    region->live.store(0, std::memory_order_relaxed);
+    region->counted.store(false, kRelaxed);
     region->change_state(state::kSnapshot);
   }
 }
 
 // Without a branch, so that the cache misses in the bitmap overlap.
 void Marker::filter(Packet& log) const {
+  const MarkBitmap& bitmap = marks();
   auto end = log.begin();
   for (const Work work : log) {
     *end = work;
-    end += bitmap_.is_marked(work.object()) ? 0 : 1;
+    end += bitmap.is_marked(work.object()) ? 0 : 1;
   }
   log.erase(end, log.end());
 }
 
 Bytes Marker::finish() {
-  bitmap_.swap(last_bitmap_);
+  Words live = 0;
   stale_ = std::exchange(in_last_bitmap_, {});
   RegionList dead;
   dead.reserve(prefetched(snapshot_).size());
   std::erase_if(regions_.old(), [&](Region* region) {
     if (!region->marked) return false;
+    if (!region->counted.load(kRelaxed)) count_live(*region);
+    live += region->live.load(kRelaxed);
     const bool empty = region->live.load(std::memory_order_relaxed) == 0;
     if (empty) {
       dead.push_back(region);
@@ -109,7 +119,8 @@ Bytes Marker::finish() {
   });
   regions_.release(dead);
   std::erase_if(snapshot_, [](const Region* region) { return !region->marked; });
-  return bytes_in(reached_.exchange(0, kRelaxed));
+  finished_.fetch_add(1, kRelaxed);
+  return bytes_in(live);
 }
 
 }  // namespace heapling::core

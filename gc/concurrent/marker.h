@@ -18,6 +18,8 @@
 
 namespace heapling::core {
 
+class FarTargets;
+
 class Marker {
  public:
   Marker(Regions& regions, Scheduler& scheduler, Observer* observer)
@@ -33,39 +35,42 @@ class Marker {
   void filter(Packet& log) const;
   // Does one batch from the tracer's stack.
   void trace(Tracer& tracer);
-  // For a hole that is handed out, and for the part of it that comes back unused.
-  void count_as_live(Range hole);
-  void count_as_dead(Range unused);
+  // For a hole that is handed out, and for the part of it that comes back unused. Returns how many
+  // words that was, if they lie in the snapshot.
+  Words count_as(bool live, Range hole);
+  // Once marking has ended, for each region of the snapshot.
+  void count_live(Region& region) const;
+  Words marked_in(const Region& region) const;
   // In a pause, once weak handles are cleared: frees the regions in which nothing was marked, and
-  // makes these marks the last_marks(). Returns the size of the objects that it reached.
+  // makes these marks the last_marks(). Returns the bytes that were marked.
   Bytes finish();
   // After that, each of these stale ranges needs clear_marks() before the next start().
   std::size_t stale() const { return stale_.size(); }
-  void clear_marks(std::size_t nth) { bitmap_.clear(stale_[nth]); }
+  void clear_marks(std::size_t nth) { marks().clear(stale_[nth]); }
 
   // White, in the tricolour terms: dead, if marking has ended.
   bool is_unmarked(Object object) const {
-    return (object.state() & state::kSnapshot) != 0 && !bitmap_.is_marked(object);
+    return (object.state() & state::kSnapshot) != 0 && !marks().is_marked(object);
   }
-  const MarkBitmap& marks() const { return bitmap_; }
-  const MarkBitmap& last_marks() const { return last_bitmap_; }
+  MarkBitmap& marks() const { return bitmaps_[finished_.load(kRelaxed) % 2]; }
+  const MarkBitmap& last_marks() const { return bitmaps_[~finished_.load(kRelaxed) % 2]; }
   const RegionList& snapshot() const { return snapshot_; }
   // Counts markings. Like the snapshot it changes only in a pause.
   std::uint64_t epoch() const { return epoch_; }
 
  private:
-  Words scan_from(Object first, Tracer& tracer, std::ptrdiff_t& budget);
+  std::ptrdiff_t scan_from(Object first, MarkBitmap& bitmap, Packet& stack, FarTargets& far);
   Range blacken(Object object, Header header);
 
   Regions& regions_;
   Scheduler& scheduler_;
   Observer* observer_;
-  MarkBitmap bitmap_{regions_.reservation()};
-  MarkBitmap last_bitmap_{regions_.reservation()};
+  mutable std::array<MarkBitmap, 2> bitmaps_{MarkBitmap{regions_.reservation()},
+                                             MarkBitmap{regions_.reservation()}};
+  std::atomic<unsigned> finished_{0};  // changes in a pause; a survey may be wrong, so relaxed
   RegionList snapshot_;
   std::vector<Range> in_last_bitmap_;
   std::vector<Range> stale_;
-  std::atomic<Words> reached_{0};  // read after the pause that ends marking, so relaxed
   std::uint64_t epoch_ = 0;
 };
 

@@ -197,8 +197,8 @@ Bytes Regions::uncommit_one(Seconds time) {
 
 HeapUsage Regions::usage() const {
   const Bytes old = size_of(old_count_.load(kRelaxed));
-  const Bytes holes = bytes_in(holes_.load(kRelaxed));
-  return {size() - free() - old, old - holes, committed_.size(), holes};
+  const Bytes in_holes = holes();
+  return {size() - free() - old, old - in_holes, committed_.size(), in_holes};
 }
 
 }  // namespace heapling::core

@@ -32,6 +32,7 @@ Range SharedBumpAllocator::allocate(Words least, Words most) {
   if (const Range range = allocate_in(current_.load(std::memory_order_acquire), least, most)) {
     return range;
   }
+  if (regions_.free() == Bytes{}) return {};
   const std::scoped_lock guard{lock_};
   Region* current = current_.load(std::memory_order_acquire);
   if (const Range range = allocate_in(current, least, most)) return range;

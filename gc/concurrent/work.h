@@ -97,7 +97,12 @@ template <class Visitor>
   }
 }
 
-using FreeLists = std::array<FreeList, kAges - kOldAge>;  // by age, from kOldAge on
+struct FreeLists {
+  FreeList& of(Age age) { return by_age[age - kOldAge]; }
+
+  std::array<FreeList, kAges - kOldAge> by_age{};
+  Words marked = 0;  // what was taken from them during marking
+};
 
 // What a thread holds for the collector. Mutators have one too: they assist, and their barriers
 // make work.

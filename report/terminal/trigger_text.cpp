@@ -38,6 +38,8 @@ std::string reason(const Decision& decision) {
       return "the nursery has been used up";
     case Rule::kRememberedSetFull:
       return "too many old slots point to young objects";
+    case Rule::kCrampedNursery:
+      return "the old generation has grown into room that young cycles need";
     case Rule::kHighSurvival:
       return "most young objects survive, so they are promoted without copying";
     case Rule::kProbe:

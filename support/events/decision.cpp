@@ -12,6 +12,7 @@ std::string_view name_of(Rule rule) {
                               "remembered-set-full",
                               "high-survival",
                               "probe",
+"cramped-nursery",
 
                               "minimum-free",
                               "learning",

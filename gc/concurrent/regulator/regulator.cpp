@@ -57,6 +57,10 @@ void Regulator::look(Seconds next_sleep) {
 // A user's policy may throw, here or in choose_regions(), on a thread with nobody to catch it.
 void Regulator::evaluate() try {
   if (requests.stepping()) return;
+  const bool timed = major_.marking_work > Seconds{};
+  if (young_.policy && timed && !major_.running && nursery_.wants_major(major_.marking_work)) {
+    requests.request(CycleKind::kMajor, {.rule = Rule::kCrampedNursery});
+  }
   const Bytes until_major = ask(major_, CycleKind::kMajor);
   const Bytes until_young = settings.mode == Mode::kSingle ? kNoLimit : evaluate_young();
   const Bytes until_next = std::min(allocating_old_ ? until_major : kNoLimit, until_young);
@@ -72,7 +76,8 @@ Bytes Regulator::evaluate_young() {
   const Eden eden{.size = regions.taken_by_mutators() - eden_start_,
                   .emptied = eden_emptied_,
                   .now = scheduler.now(),
-                  .allocating_old = allocating_old_};
+                  .allocating_old = allocating_old_,
+                  .room_to_probe = free_regions() >= nursery_.least_room() / 2};
   const YoungVerdict verdict = young_trigger(eden, nursery_.plan(), settings);
   if (verdict.trigger) {
     requests.request(CycleKind::kYoung, *verdict.trigger);
@@ -95,19 +100,27 @@ Bytes Regulator::ask(Watch& watch, CycleKind kind) {
   return kNoLimit;
 }
 
-Observation Regulator::observe(CycleKind kind) const {
+// With two generations, each policy's capacity is the memory that its cycles can get back.
+Bytes Regulator::capacity_for(CycleKind kind) const {
+  if (settings.mode == Mode::kSingle) return capacity_;
   const HeapUsage usage = regions.usage();
+  return std::max(capacity_ - (of_young(kind) ? usage.old + usage.holes : live_), capacity_ / 64);
+}
+
+Observation Regulator::observe(CycleKind kind) const {
   const Bytes taken = regions.taken_by_mutators();
-  Observation heap{.now = scheduler.now(), .sleep = sleep_, .capacity = capacity_};
+  Observation heap{.now = scheduler.now(), .sleep = sleep_, .capacity = capacity_for(kind)};
   if (of_young(kind)) {
     heap.available = free_regions() - regions.reserve();
     heap.allocated = taken;
+    heap.worth = heap.capacity / 8;
   } else {
-    heap.unaided = !workers.have_a_processor();
-    const Bytes for_young = allocating_old_ ? Bytes{} : nursery_.least_room();
-    const Bytes for_copies =
-        settings.reuses_holes() ? Bytes{} : least_reserve(capacity_, settings.tuning);
-    heap.available = capacity_ - usage.old - for_young - for_copies;
+    heap.available = available_to_old();
+    if (settings.mode == Mode::kGenerational) {
+      heap.worth = heap.capacity / (workers.have_a_processor() ? 3 : 6);
+    } else if (!workers.have_a_processor()) {
+      heap.worth = Bytes{};
+    }
     // Not the region just begun. Each cycle retires that one, so in a nearly full heap a few
     // objects would be reason enough for the next, and the program would hardly move.
     const Bytes filled = taken - eden_start_ - settings.region_size;
@@ -128,7 +141,8 @@ Bytes Regulator::excess() {
   return regions.usage().committed - capacity_ - capacity_ / 8;
 }
 
-void Regulator::choose_regions(const RegionList& marked_regions, const Decision& cause) try {
+void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnded& cycle) try {
+  if (cycle.kind == CycleKind::kFull) return;
   std::vector<Candidate> candidates;
   CollectionSetInputs inputs{.region_size = settings.region_size};
   Bytes marked;
@@ -153,16 +167,19 @@ void Regulator::choose_regions(const RegionList& marked_regions, const Decision&
   inputs.free = regions.free() + inputs.immediate_garbage;
   const Watch& allocation = young_.policy && !allocating_old_ ? young_ : major_;
   const Bytes meanwhile =
-      allocation.rate() * time_for(major_.evacuation_work, allocation.rate(), true);
+      allocation.rate() * time_for(major_.evacuation_work);
   inputs.max_live =
       copy_budget(inputs.free, nursery_.survivors_of(usage.young), meanwhile, settings);
   if (settings.reuses_holes()) {
+    too_large_share_ = share(holes.too_large() - std::exchange(too_large_, holes.too_large()),
+                             regions.taken() - std::exchange(taken_, regions.taken()));
     inputs.max_live = live_that_fits(candidates, inputs.max_live);
     const Bytes staying = usage.old + usage.holes - inputs.immediate_garbage;
     const Bytes wanted = regions_to_free(staying, regions_needed(), capacity_);
     // The program, a thread that found no room, and a heap at rest all want what can be had.
-    const bool thorough = cause.rule == Rule::kExplicit || cause.rule == Rule::kAllocationFailure ||
-                          cause.rule == Rule::kGuaranteedInterval;
+    const Rule cause = cycle.cause.rule;
+    const bool thorough = cause == Rule::kExplicit || cause == Rule::kAllocationFailure ||
+                          cause == Rule::kGuaranteedInterval;
     if (!thorough) inputs.wanted = wanted;
   }
 
@@ -176,12 +193,13 @@ void Regulator::choose_regions(const RegionList& marked_regions, const Decision&
   breakdown.break_down();
 }
 
-// What holes cannot serve: the nursery or a probe of it, and twice the objects that fitted none.
-Bytes Regulator::regions_needed() {
-  const Bytes too_large = holes.too_large() - std::exchange(too_large_, holes.too_large());
-  const Bytes for_young =
-      allocating_old_ ? least_reserve(capacity_, settings.tuning) : nursery_.least_room();
-  return for_young + too_large * 2;
+// What holes cannot serve: the nursery, or a probe that has long waited for room; and the objects
+// that fit no hole.
+Bytes Regulator::regions_needed() const {
+  const Bytes for_large = scaled(capacity_ - live_, too_large_share_);
+  if (!allocating_old_) return for_young_ + for_large;
+  const bool overdue = scheduler.now() > nursery_.plan().probe_at + major_.marking_work * 32;
+  return for_large + (overdue ? nursery_.least_room() : Bytes{});
 }
 
 Regulator::Choice Regulator::take_choice() {
@@ -285,6 +303,8 @@ void Regulator::cycle_ended(Cycle& cycle) {
                                : std::max(record.marked, regions.usage().old - record.consumed);
     capacity_ = effective_capacity(settings, retained,
                                    least_reserve(capacity_, settings.tuning) + for_young);
+    live_ = record.marked;
+    nursery_.major_ended(record.before.old + record.before.holes - record.after.old - record.after.holes);
     const Bytes spare = regions.free() + regions.usage().holes;
     reserve_limit_ = regions.size_of(regions.regions_for(words_in(spare)) / 2);
   }
@@ -298,25 +318,25 @@ void Regulator::cycle_ended(Cycle& cycle) {
       {.kind = record.outcome(),
        .abbreviated = record.abbreviated,
        .start = record.start,
-       .duration = time_for(record.work, watch.rate(), !of_young(record.kind)),
+       .duration = time_for(record.work),
        .after = observe(record.kind)});
 }
 
-// A young cycle plans as if it had no worker: the nursery's size already leaves it room, and an
-// early one only copies more.
-Seconds Regulator::time_for(Seconds work, BytesPerSecond rate, bool major) const {
-  const unsigned threads = major && workers.have_a_processor() ? workers.count() : 0;
-  return time_to_allow(work, threads, capacity_, rate);
+// Not the cycle's wall time: assists stretch a cycle over whatever memory it is given, so each would
+// start earlier than the last.
+Seconds Regulator::time_for(Seconds work) const {
+  return work / (workers.have_a_processor() ? workers.count() : 1);
 }
 
 void Regulator::replan() {
   const HeapUsage usage = regions.usage();
   const Bytes least = std::min(least_reserve(capacity_, settings.tuning), reserve_limit_);
-  // Holes serve as a reserve too. But while allocating old, the next probe needs whole regions.
-  const Bytes kept = allocating_old_ ? least : least - usage.holes;
-  nursery_.fit(capacity_, capacity_ - usage.old - usage.holes - kept);
+  // Where there are holes to copy into, no region need be kept back.
+  kept_ = settings.reuses_holes() && live_ != Bytes{} ? Bytes{} : least;
+  nursery_.fit(capacity_, capacity_ - usage.old - usage.holes - kept_);
+  for_young_ = allocating_old_ ? Bytes{} : nursery_.room(capacity_ - live_);
   const Bytes young = allocating_old_ ? Bytes{} : nursery_.plan().size;
-  regions.set_reserve(std::clamp(reserve_for(young, {}), kept, reserve_limit_));
+  regions.set_reserve(std::clamp(reserve_for(young, {}), kept_, reserve_limit_));
   // Not what is available as a cycle starts, which may be nothing at all.
   tlab_capacity_ = allocating_old_ ? available() : nursery_.plan().size;
   next_look_.store(0, std::memory_order_relaxed);
@@ -336,18 +356,23 @@ Bytes Regulator::free_regions() const {
   return capacity_ - usage.used() - usage.holes;
 }
 
-// What mutators may allocate, with no cycle's help.
-Bytes Regulator::available() const {
-  const Bytes in_holes = allocating_old_ ? regions.usage().holes : Bytes{};
-  return std::min(free_regions() - regions.reserve() + in_holes, capacity_ - regions.usage().used());
+// How far the old generation may grow.
+Bytes Regulator::available_to_old() const {
+  const HeapUsage usage = regions.usage();
+  const Bytes kept = allocating_old_ ? regions.reserve() : std::max(kept_, for_young_);
+  const Bytes in_regions = capacity_ - usage.old - usage.holes - kept;
+  return std::min(usable_memory(in_regions, usage.holes, too_large_share_), capacity_ - usage.old);
 }
 
 // Until a major cycle flips, young cycles can still give the young generation back.
 Bytes Regulator::runway(const Cycle& cycle) const {
-  if (of_young(cycle.record.kind) || cycle.phase == Phase::kEvacuate || allocating_old_) {
-    return available();
-  }
-  return capacity_ - regions.usage().old - regions.reserve() - nursery_.least_room() / 2;
+  const bool evacuating = of_young(cycle.record.kind) || cycle.phase == Phase::kEvacuate;
+  return evacuating ? available() : available_to_old();
+}
+
+// What mutators may allocate with no cycle's help.
+Bytes Regulator::available() const {
+  return allocating_old_ ? available_to_old() : free_regions() - regions.reserve();
 }
 
 }  // namespace heapling::core

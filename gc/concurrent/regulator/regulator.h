@@ -50,7 +50,7 @@ class Regulator : RegulatorParts {
     RegionList to_sweep;
     bool young_again = false;  // in place of those: copy all that is live into the young generation
   };
-  void choose_regions(const RegionList& marked_regions, const Decision& cause);
+  void choose_regions(const RegionList& marked_regions, const CycleEnded& cycle);
   Choice take_choice();
 
   // In a pause.
@@ -87,13 +87,15 @@ class Regulator : RegulatorParts {
   void evaluate();
   Bytes evaluate_young();
   Bytes ask(Watch& watch, CycleKind kind);
+  Bytes capacity_for(CycleKind kind) const;
   Observation observe(CycleKind kind) const;
   Watch& watch_of(CycleKind kind);
   Bytes free_regions() const;
   Bytes available() const;
   Bytes reserve_for(Bytes young, Bytes old_live) const;
-  Bytes regions_needed();
-  Seconds time_for(Seconds work, BytesPerSecond rate, bool major) const;
+  Bytes regions_needed() const;
+  Bytes available_to_old() const;
+  Seconds time_for(Seconds work) const;
   void replan();
 
   // What Regions::taken_by_mutators() must reach for the next look. It only steers, so relaxed.
@@ -109,7 +111,12 @@ class Regulator : RegulatorParts {
   unsigned tenuring_threshold_;
   Seconds sleep_{};
   Bytes tlab_capacity_;  // what mutators can allocate between two cycles
+  Bytes live_;
+  Bytes kept_;  // the whole regions that the old generation leaves, besides the nursery
   Bytes reserve_limit_;
+  Bytes for_young_;
+  Bytes taken_;
+  double too_large_share_ = 0;
   Bytes too_large_;  // Holes::too_large() at the last choice
   Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
   Seconds eden_emptied_{};

@@ -27,8 +27,15 @@ void Surveyor::survey(std::optional<Phase> during) {
             .marking = (region.state() & state::kSnapshot) != 0,
             .age = surveyed(head->age),
             .fill = up_to(head->used_end())};
-    if (surveyed(head->marked))
+    if (!surveyed(head->marked)) continue;
+    if (!view.marking) {
       view.live = up_to(Words{head->begin} + head->live.load(std::memory_order_relaxed));
+    } else if (view.humongous) {
+      view.live = marker.marks().is_marked({head->begin}) ? view.fill : 0;
+    } else {
+      const Range own{region.begin, region.begin + regions.region_words()};
+      view.live = up_to(own.begin + marker.marks().count(own));
+    }
   }
   events.post(std::move(event));
 }

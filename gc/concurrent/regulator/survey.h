@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "heapling/gc/concurrent/regions.h"
+#include "heapling/gc/concurrent/marker.h"
 #include "heapling/support/events/event_queue.h"
 
 namespace heapling::core {
@@ -18,6 +18,7 @@ struct Surveyor {
   Scheduler& scheduler;
   EventQueue& events;
   Regions& regions;
+  const Marker& marker;
 };
 
 }  // namespace heapling::core

@@ -31,17 +31,6 @@ class Cluster {
     block |= MarkBitmap::bit(object.offset);
     return true;
   }
-  void add(Offset at, std::uint64_t words) { block_of({at}) |= words; }
-  void remove(Object object) { block_of(object) &= ~MarkBitmap::bit(object.offset); }
-
-  // Calls visit(offset, bits) for each block of the bitmap that has members.
-  template <class Visitor>
-  void for_each_block(Visitor&& visit) const {
-    for (Offset block = page_; const std::uint64_t bits : members_) {
-      if (bits != 0) visit(block, bits);
-      block += MarkBitmap::kBlockWords;
-    }
-  }
 
  private:
   std::uint64_t& block_of(Object object) {

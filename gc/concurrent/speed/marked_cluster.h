@@ -1,99 +1,126 @@
-// marked_cluster.h: marks a cluster (cluster.h) in private, and then sets its bits all together.
+// marked_cluster.h: three ways in which the marker saves up its work on the bitmap.
 //
-// Without this the marker would pay one atomic instruction, and one trip through its stack, for
-// each object. Two threads may scan one object, but each word is counted only by the thread that
-// sets its bit.
+// Without them it would wait for the bitmap, and pay an atomic instruction, for each object. Two
+// threads may scan one object meanwhile, which costs time and does no harm.
 #pragma once
 
 #include <array>
-#include <utility>
+#include <bit>
 
 #include "heapling/gc/concurrent/speed/prefetch.h"
 
 namespace heapling::core {
 
+// Marks a cluster (cluster.h) in private, and then sets its bits all together.
 class MarkedCluster {
  public:
-  using Grey = std::array<Offset, Cluster::kWords>;
+  // The caller's, so that the compiler can keep the rest in registers.
+  struct Arrays {
+    std::array<std::uint64_t, (Cluster::kWords / MarkBitmap::kBlockWords) + 1> marks{};
+    std::array<Offset, 256> grey;
+  };
 
-  // `first` is marked already.
-  MarkedCluster(Object first, MarkBitmap& bitmap, Cluster& members, Grey& grey)
-      : first_(first), bitmap_(bitmap), members_(members), grey_(grey) {}
+  MarkedCluster(Object first, MarkBitmap& bitmap, Arrays& arrays)
+      : page_(first.offset - (first.offset % Cluster::kWords)),
+        bitmap_(bitmap),
+        shared_(bitmap.block_of(page_)),
+        own_(arrays) {}
+
+  [[gnu::always_inline]] void mark(Range words) {
+    if (words.size() >= kBlock) [[unlikely]] {
+      return bitmap_.mark(words);
+    }
+    const Words block = words.begin % Cluster::kWords / kBlock;
+    const std::uint64_t bits = (std::uint64_t{1} << words.size()) - 1;
+    own_.marks[block] |= bits << words.begin % kBlock;
+    own_.marks[block + 1] |= bits >> 1U >> ~words.begin % kBlock;
+  }
 
   // Takes care of an object in the same page. Any other is left to the caller.
   [[gnu::always_inline]] bool adopt(Object object) {
-    if (!members_.could_hold(object)) return false;
-    if (!bitmap_.is_marked(object) && members_.add(object)) grey_[depth_++] = object.offset;
+    if (!Cluster::same_page({page_}, object) || depth_ == own_.grey.size()) return false;
+    own_.grey[depth_++] = object.offset;
     return true;
   }
 
-  // The next member to scan, or null.
+  // The next member that is not marked, or null.
   [[gnu::always_inline]] Object next() {
-    if (depth_ == 0) return {};
-    const Object object{grey_[--depth_]};
-    prefetch_ahead(object, count_++);
-    return object;
-  }
-  std::size_t count() const { return count_; }
-
-  // Takes the words of a member that follow its first. Those beyond the page are marked at once.
-  [[gnu::always_inline]] void cover(Range rest) {
-    words_ += rest.size();
-    MarkBitmap::for_each_block(rest, [&](Offset at, std::uint64_t bits) {
-      if (members_.could_hold({at})) [[likely]] {
-        members_.add(at, bits);
-      } else {
-        words_ -= bitmap_.mark(at, bits);
-      }
-    });
+    while (depth_ != 0) {
+      const Object object{own_.grey[--depth_]};
+      const Words block = object.offset % Cluster::kWords / kBlock;
+      const std::uint64_t marks = own_.marks[block] | std::atomic_ref{shared_[block]}.load(kRelaxed);
+      if ((marks >> object.offset % kBlock & 1U) != 0) continue;
+      __builtin_prefetch(address_of(object.offset + (4 * kLineWords)));
+      return object;
+    }
+    return {};
   }
 
-  // Returns how many words it was the one to mark.
-  [[gnu::always_inline]] Words publish() {
-    members_.remove(first_);
-    members_.for_each_block(
-        [&](Offset block, std::uint64_t bits) { words_ -= bitmap_.mark(block, bits); });
-    return words_ + count_ - 1;
+  [[gnu::always_inline]] void publish() {
+    unsigned blocks = 0;
+    for (unsigned i = 0; i < own_.marks.size(); ++i) blocks |= (own_.marks[i] != 0 ? 1U : 0U) << i;
+    for (; blocks != 0; blocks &= blocks - 1) {
+      const int i = std::countr_zero(blocks);
+      std::atomic_ref{shared_[i]}.fetch_or(own_.marks[i], kRelaxed);
+    }
   }
 
  private:
-  Object first_;
+  static constexpr Words kBlock = MarkBitmap::kBlockWords;
+
+  Offset page_;
   MarkBitmap& bitmap_;
-  // The two arrays are the caller's, so that the compiler can keep the rest in registers.
-  Cluster& members_;
-  Grey& grey_;
+  std::uint64_t* shared_;
+  Arrays& own_;
   std::size_t depth_ = 0;
-  std::size_t count_ = 1;
-  Words words_ = 0;
 };
 
-// Adds up a run of objects in one region, so that the shared counter is touched once for them all.
-class LiveTally {
+// Marks objects that lie end to end as one range.
+class MarkedRun {
  public:
-  explicit LiveTally(std::atomic<Words>& total) : total_(total) {}
-  LiveTally(const LiveTally&) = delete;
-  LiveTally& operator=(const LiveTally&) = delete;
-  ~LiveTally() {
-    flush();
-    total_.fetch_add(sum_, std::memory_order_relaxed);
-  }
+  explicit MarkedRun(MarkBitmap& bitmap) : bitmap_(bitmap) {}
 
-  void add(Region& region, Words words) {
-    if (&region != region_) flush();
-    region_ = &region;
-    words_ += words;
+  [[gnu::always_inline]] void mark(Range words) {
+    if (words.begin != run_.end) {
+      publish();
+      run_.begin = words.begin;
+    }
+    run_.end = words.end;
+  }
+  [[gnu::always_inline]] void publish() { bitmap_.mark(std::exchange(run_, {})); }
+
+ private:
+  MarkBitmap& bitmap_;
+  Range run_;
+};
+
+// References that leave their cluster wait here while their bits are fetched. Then each is marked
+// before it is pushed, or in a well-connected graph the stack would grow with the edges.
+class FarTargets {
+ public:
+  FarTargets(MarkBitmap& bitmap, Packet& stack) : bitmap_(bitmap), stack_(stack) {}
+
+  [[gnu::always_inline]] void add(Object target) {
+    if ((target.state() & state::kSnapshot) == 0) return;
+    bitmap_.prefetch(target);
+    if (added_ - pushed_ == waiting_.size()) push_one();
+    waiting_[added_++ % waiting_.size()] = target;
+  }
+  void push_all() {
+    while (pushed_ != added_) push_one();
   }
 
  private:
-  void flush() {
-    if (region_ != nullptr) region_->live.fetch_add(words_, std::memory_order_relaxed);
-    sum_ += std::exchange(words_, 0);
+  [[gnu::always_inline]] void push_one() {
+    const Object object = waiting_[pushed_++ % waiting_.size()];
+    if (bitmap_.mark(object)) stack_.push_back(Work::grey(object));
   }
 
-  std::atomic<Words>& total_;
-  Words sum_ = 0;
-  Region* region_ = nullptr;
-  Words words_ = 0;
+  MarkBitmap& bitmap_;
+  Packet& stack_;
+  std::array<Object, 16> waiting_;
+  std::size_t added_ = 0;
+  std::size_t pushed_ = 0;
 };
 
 }  // namespace heapling::core

@@ -1,7 +1,8 @@
 // prefetch.h: asks for memory early, since tracing is mostly waiting for it.
 //
 // A prefetch changes when memory arrives, and never what is done with it. So a first reading can
-// take work_through() for "pop each item and do it", and skip the rest.
+// take work_through() for "pop each item and do it", and skip the rest. All is inlined by force, since
+// GCC drops a call that does nothing but prefetch.
 #pragma once
 
 #include <array>
@@ -16,30 +17,30 @@ constexpr Words kLineWords = words_in(64_B);
 // How far ahead to prefetch when memory is likely to be read in order.
 constexpr Words kLookAhead = 12 * kLineWords;
 
-inline void prefetch_lines(Object from, Words size) {
+[[gnu::always_inline]] inline void prefetch_lines(Object from, Words size) {
   for (Words word = 0; word < size; word += kLineWords) {
     __builtin_prefetch(address_of(from.offset + word));
   }
 }
 
 // For an object that has itself been prefetched: asks for the start of its cluster.
-inline void prefetch_neighbours(Object object, Words each) {
+[[gnu::always_inline]] inline void prefetch_neighbours(Object object, Words each) {
   const Header header = object.header();
   if (header.shape() != Shape::kFields || header.reached()) return;
-  for_each_field(object, header, [&](auto slot) {
+  for_each_field(object, header, [&](auto slot) __attribute__((always_inline)) {
     if (Cluster::same_page(object, slot.target())) prefetch_lines(slot.target(), each);
   });
 }
 
 // A cluster that reaches a third member is likely to go on, in a run too short for the processor's
 // own prefetcher to catch.
-inline void prefetch_ahead(Object member, std::size_t earlier_members) {
+[[gnu::always_inline]] inline void prefetch_ahead(Object member, std::size_t earlier_members) {
   if (earlier_members == 2) prefetch_lines(member, kLookAhead);
   if (earlier_members >= 2) __builtin_prefetch(address_of(member.offset + kLookAhead));
 }
 
 // Remembered slots lie all over the heap.
-inline void prefetch_slots(const Packet& packet) {
+[[gnu::always_inline]] inline void prefetch_slots(const Packet& packet) {
   for (const Work work : packet | std::views::reverse) {
     __builtin_prefetch(work.slot<std::uint32_t>().address, 1);
   }
@@ -54,14 +55,8 @@ struct MarkerPrefetcher {
     bitmap.prefetch(work.object());
     return true;
   }
-  [[gnu::always_inline]] void look(Work work) const {
-    const Object object = work.object();
-    if (object.header().shape() == Shape::kPlain || has_many_slots(object.header())) return;
-    if (!work.is_grey() && bitmap.is_marked(object)) return;
-    prefetch_neighbours(object, 2 * kLineWords);
-    for_each_slot(object, [&](auto slot) {
-      if (const Object target = slot.target()) bitmap.prefetch(target);
-    });
+  [[gnu::always_inline]] static void look(Work work) {
+    prefetch_neighbours(work.object(), 2 * kLineWords);
   }
 
   const MarkBitmap& bitmap;
@@ -71,11 +66,11 @@ struct EvacuatorPrefetcher {
   [[gnu::always_inline]] bool start(Work work) const {
     scheduler.step();
     if (!work.is_slot()) return false;
-    work.visit_slot([](auto slot) { __builtin_prefetch(slot.target().address(), 1); });
+    work.visit_slot([](auto slot) __attribute__((always_inline)) { __builtin_prefetch(slot.target().address(), 1); });
     return true;
   }
   [[gnu::always_inline]] static void look(Work work) {
-    work.visit_slot([](auto slot) {
+    work.visit_slot([](auto slot) __attribute__((always_inline)) {
       const Object target = slot.target();
       if ((target.state() & state::kCollectionSet) != 0)
         prefetch_neighbours(target, 5 * kLineWords);
