@@ -20,7 +20,8 @@ namespace {
 // if the place is taken. The start of the range is left out, so that following a null reference
 // faults.
 Offset map_somewhere(Bytes size) {
-  for (Bytes at = kMaxRegionSize; at + size <= kMaxRegionSize + kMaxHeapSize; at += Bytes{kHugePage}) {
+  for (Bytes at = kMaxRegionSize; at + size <= kMaxRegionSize + kMaxHeapSize;
+       at += Bytes{kHugePage}) {
     void* wanted = address_of(words_in(at));
     void* mapped = mmap(wanted, size.count, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -78,7 +78,9 @@ class MarkBitmap {
     }
   }
   // Inlined by force: GCC drops a call that does nothing but prefetch.
-  [[gnu::always_inline]] void prefetch(Object object) const { __builtin_prefetch(block_of(object.offset), 1); }
+  [[gnu::always_inline]] void prefetch(Object object) const {
+    __builtin_prefetch(block_of(object.offset), 1);
+  }
 
   std::uint64_t* block_of(Offset offset) const {
     return blocks_ + ((offset - begin_) / kBlockWords);

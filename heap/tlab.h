@@ -5,8 +5,8 @@
 // An allocation compares with `end` and with nothing else. So the sampler, the pacer or a pause can
 // send the thread to the slow path by lowering `end`.
 //
-// Where the collector reuses holes, a TLAB is so many words' worth of them. It lies in one hole at a
-// time, and moving on to the next is not a refill.
+// Where the collector reuses holes, a TLAB is so many words' worth of them. It lies in one hole at
+// a time, and moving on to the next is not a refill.
 //
 // A thread's position is all that it has allocated: in retired TLABs, in this one, and outside.
 #pragma once

@@ -51,8 +51,8 @@ TypeId type_count();
 
 // Visits elements [from, to) of an array of references or of tagged values, last first.
 template <class Visitor>
-[[gnu::always_inline]] inline void for_each_element(Object array, Shape shape, std::size_t from, std::size_t to,
-                      Visitor&& visit) {
+[[gnu::always_inline]] inline void for_each_element(Object array, Shape shape, std::size_t from,
+                                                    std::size_t to, Visitor&& visit) {
   if (shape == Shape::kReferences) {
     auto* slots = reinterpret_cast<std::uint32_t*>(array.payload());
     for (std::size_t i = to; i-- > from;) visit(ReferenceSlot{slots + i});

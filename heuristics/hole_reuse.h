@@ -21,7 +21,8 @@ constexpr Bytes regions_to_free(Bytes old_regions, Bytes needed, Bytes capacity)
 
 // Holes are of use only while the whole regions last, if a share of what is allocated fits no hole.
 constexpr Bytes usable_memory(Bytes regions, Bytes holes, double too_large) {
-  return too_large > 0 ? std::min(regions + holes, scaled(regions, 1 / too_large)) : regions + holes;
+  return too_large > 0 ? std::min(regions + holes, scaled(regions, 1 / too_large))
+                       : regions + holes;
 }
 
 // The live bytes of the sparsest regions that fit in `room` and the holes of the other regions.

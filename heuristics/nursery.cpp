@@ -30,7 +30,8 @@ void Nursery::learn(const YoungOutcome& cycle) {
   collected_.move_towards(as_double(cycle.eden.collected), 0.25);
   survived_.move_towards(as_double(cycle.eden.survived), 0.25);
   copied_.move_towards(as_double(cycle.copied), 0.25);
-  most_copied_ = std::max(0.9 * most_copied_, std::min(1.0, share(cycle.copied, cycle.eden.collected)));
+  most_copied_ =
+      std::max(0.9 * most_copied_, std::min(1.0, share(cycle.copied, cycle.eden.collected)));
   if (fixed_ == Bytes{} && plan_.size < wanted_) cramped_work_ += cycle.work;
   plan_.survival = survived_.mean() / collected_.mean();
 

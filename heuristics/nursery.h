@@ -44,9 +44,9 @@ class Nursery {
   Bytes least_room() const;
   Bytes room(Bytes spare) const;
 
-  // Dead old objects may be taking room that would make young cycles cheaper. Only a major cycle can
-  // tell, so one is due when cramped young cycles have cost a few times as much. Each that frees no
-  // regions makes the next wait longer.
+  // Dead old objects may be taking room that would make young cycles cheaper. Only a major cycle
+  // can tell, so one is due when cramped young cycles have cost a few times as much. Each that
+  // frees no regions makes the next wait longer.
   bool wants_major(Seconds major_work) const { return cramped_work_ > major_work * wait_; }
   void major_ended(Bytes regions_freed);
 
@@ -59,7 +59,7 @@ class Nursery {
   Bytes largest_;
   bool may_promote_;
   Bytes wanted_;
-  double patience_ = 1;  // a spell of wholesale promotion, in multiples of what a probe costs
+  double patience_ = 1;        // a spell of wholesale promotion, in multiples of what a probe costs
   double most_copied_ = 0.25;  // for each byte of eden, by any recent cycle
   Seconds cramped_work_{};
   double wait_ = 0.5;

@@ -61,20 +61,21 @@ void ConcurrentVerifier::check_holes() {
   const MarkBitmap& bits = gc_.marker.last_marks();
   Words unswept = 0;
   gc_.holes.for_each_unswept([&](const Region& region, Range part) {
-    Holes::for_each_hole(bits, region, part, [&](Range hole) {
-      unswept += holes.emplace_back(hole).size();
-    });
+    Holes::for_each_hole(bits, region, part,
+                         [&](Range hole) { unswept += holes.emplace_back(hole).size(); });
   });
   if (bytes_in(unswept) != gc_.regions.usage().holes) {
-    throw Violation{.invariant = "accounting", .complaint = "the holes do not add up to their count"};
+    throw Violation{.invariant = "accounting",
+                    .complaint = "the holes do not add up to their count"};
   }
   gc_.for_each_free_list([&](const FreeLists& lists) {
-    for (const FreeList& list : lists.by_age) list.for_each([&](Object filler) {
-      if (filler.header().type() != Header::kFiller) {
-        throw Violation{"dead holes", "a free list holds an object", filler};
-      }
-      holes.push_back({filler.offset, filler.offset + filler.words()});
-    });
+    for (const FreeList& list : lists.by_age)
+      list.for_each([&](Object filler) {
+        if (filler.header().type() != Header::kFiller) {
+          throw Violation{"dead holes", "a free list holds an object", filler};
+        }
+        holes.push_back({filler.offset, filler.offset + filler.words()});
+      });
   });
   std::ranges::sort(holes, {}, &Range::begin);
   Words end = 0;
@@ -115,8 +116,7 @@ void ConcurrentVerifier::check_objects(const Region& region, Check check) {
       throw Violation{"dead holes", "a part of a marked object is not marked", object};
     }
   });
-  if (check == Check::kAfterMarking && region.marked &&
-      marked != gc_.marker.marked_in(region)) {
+  if (check == Check::kAfterMarking && region.marked && marked != gc_.marker.marked_in(region)) {
     throw Violation{.invariant = "accounting",
                     .complaint = "a region's marked words are not those of its marked objects"};
   }

@@ -107,10 +107,10 @@ void Sampling::offer(MutatorCore& thread, const SlowAllocation& allocation, cons
   const Tlab& tlab = thread.tlab;
   const bool refilled = allocation.path == Allocation::Path::kNewTlab;
   const Words words = allocation.object.words();
-  const bool always_outside =
-      !heap_.settings.tlab.enabled || words > thread.collector.largest_in_tlab() ||
-      bytes_in(words) >= thread.budget.desired ||
-      allocation.object.header().type() == thread.type_apart;
+  const bool always_outside = !heap_.settings.tlab.enabled ||
+                              words > thread.collector.largest_in_tlab() ||
+                              bytes_in(words) >= thread.budget.desired ||
+                              allocation.object.header().type() == thread.type_apart;
   const TlabMiss miss{.time = heap_.scheduler.now(),
                       .thread = thread.totals.thread,
                       .size = bytes_in(words),

@@ -65,8 +65,7 @@ class ConcurrentCollector final : public Collector {
   RememberedSet remembered{with_.scheduler};
   Marker marker{regions, with_.scheduler, with_.observer};
   Holes holes{regions, marker, with_.scheduler};
-  Evacuator evacuator{regions,    marker, holes,
-                      remembered, with_.scheduler,     with_.observer};
+  Evacuator evacuator{regions, marker, holes, remembered, with_.scheduler, with_.observer};
   void for_each_free_list(auto visit) { cycles_.for_each_free_list(visit); }
 
  private:

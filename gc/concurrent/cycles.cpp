@@ -84,8 +84,8 @@ Phase Cycles::final_mark() {
   return Phase::kFinalMark;
 }
 
-// Frees the regions that are all garbage, and lists the holes in those that stay. Then it is a flip,
-// unless no region was chosen for evacuation.
+// Frees the regions that are all garbage, and lists the holes in those that stay. Then it is a
+// flip, unless no region was chosen for evacuation.
 Phase Cycles::after_select() {
   CycleEnded& record = major_.record;
   leave_phase(major_);

@@ -53,10 +53,13 @@ template <class Bits>
   const Region& region = regions_.of(first.offset);
   Range& buffer = tracer.copy_buffers[region.age];
   Object mine{static_cast<Offset>(buffer.begin)};
-  if (buffer.size() >= header.words()) [[likely]] {
+  const Words wanted =
+      buffer.size() < kBufferWords / 8 ? size_with_children(first, header) : header.words();
+  if (buffer.size() >= wanted) [[likely]] {
     buffer.begin += header.words();
   } else {
-    mine = region.humongous() ? Object{} : allocate_slowly(tracer, region.age, header.words());
+    mine =
+        region.humongous() ? Object{} : allocate_slowly(tracer, region.age, header.words(), wanted);
     if (!mine) return self_forward(first, header, tracer);
   }
   const Words room = buffer.size();
@@ -94,8 +97,8 @@ template <class Bits>
   return winner;
 }
 
-Evacuator::Evacuator(Regions& regions, const Marker& marker, Holes& holes, RememberedSet& remembered,
-                     Scheduler& scheduler, Observer* observer)
+Evacuator::Evacuator(Regions& regions, const Marker& marker, Holes& holes,
+                     RememberedSet& remembered, Scheduler& scheduler, Observer* observer)
     : regions_(regions),
       marker_(marker),
       holes_(holes),
@@ -139,11 +142,12 @@ void Evacuator::walk_old_regions() {
   for (Region* region : sources_) region->top_at_flip = region->used_end();
 }
 
-[[gnu::noinline]] Object Evacuator::allocate_slowly(Tracer& tracer, Age age, Words words) {
+[[gnu::noinline]] Object Evacuator::allocate_slowly(Tracer& tracer, Age age, Words words,
+                                                    Words wanted) {
   const bool alone = words > kBufferWords / 8;
   if (!alone) retire(tracer, age);
   const Words most = alone ? words : kBufferWords;
-  Range range = holes_.allocate(tracer.holes, to_space_[next_age(age)], words, most);
+  Range range = holes_.allocate(tracer.holes, to_space_[next_age(age)], wanted, most);
   // A survivor that finds no young region is promoted early.
   if (!range) range = holes_.allocate(tracer.holes, to_space_[kOldAge], words, most);
   if (!range) return {};

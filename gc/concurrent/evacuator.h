@@ -35,8 +35,8 @@ struct Survival {
 
 class Evacuator {
  public:
-  Evacuator(Regions& regions, const Marker& marker, Holes& holes, RememberedSet& remembered, Scheduler& scheduler,
-            Observer* observer);
+  Evacuator(Regions& regions, const Marker& marker, Holes& holes, RememberedSet& remembered,
+            Scheduler& scheduler, Observer* observer);
   Evacuator(const Evacuator&) = delete;
   Evacuator& operator=(const Evacuator&) = delete;
   ~Evacuator();
@@ -85,7 +85,7 @@ class Evacuator {
   }
   Object copy(Object first, Header header, std::size_t most, Tracer& tracer,
               std::ptrdiff_t& budget);
-  Object allocate_slowly(Tracer& tracer, Age age, Words words);
+  Object allocate_slowly(Tracer& tracer, Age age, Words words, Words wanted);
   Object self_forward(Object object, Header header, Tracer& tracer);
   void walk(Object from, Tracer& tracer);
   void retire(Tracer& tracer, Age age);

@@ -3,7 +3,7 @@
 namespace heapling::core {
 
 Bytes Holes::list(const RegionList& regions) {
-  for (ToSweep& each : to_sweep_) each = {};
+  for (auto& [listed, swept] : to_sweep_) listed.resize(swept = 0);
   Words holes = 0;
   for (Region* region : regions) {
     if (!region->marked) continue;

@@ -36,8 +36,8 @@ class Holes {
 
   // Empties the lists. The next sweep will find their holes again.
   void forget(FreeLists& lists) { marked_.fetch_add(std::exchange(lists, {}).marked, kRelaxed); }
-  // In a pause, after marking, with every free list forgotten: lists these regions, to be swept from
-  // the last to the first. Returns how much of what was marked was holes that were handed out.
+  // In a pause, after marking, with every free list forgotten: lists these regions, to be swept
+  // from the last to the first. Returns how much of what was marked was holes that were handed out.
   Bytes list(const RegionList& regions);
 
   // From `least` to `most` words of the same age as `fresh` gives: a hole if there is one, or else

@@ -100,7 +100,8 @@ void Marker::filter(Packet& log) const {
 
 Bytes Marker::finish() {
   Words live = 0;
-  stale_ = std::exchange(in_last_bitmap_, {});
+  stale_.swap(in_last_bitmap_);
+  in_last_bitmap_.clear();
   RegionList dead;
   dead.reserve(prefetched(snapshot_).size());
   std::erase_if(regions_.old(), [&](Region* region) {

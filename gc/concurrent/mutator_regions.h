@@ -13,8 +13,8 @@ namespace heapling::core {
 
 class MutatorRegions {
  public:
-  MutatorRegions(const Settings& settings, Scheduler& scheduler, Regions& regions,
-                 Holes& holes, const Regulator& regulator);
+  MutatorRegions(const Settings& settings, Scheduler& scheduler, Regions& regions, Holes& holes,
+                 const Regulator& regulator);
 
   bool in_holes() const { return regulator_.allocating_old() && settings_.reuses_holes(); }
   Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request);

@@ -45,7 +45,8 @@ struct alignas(64) Region {
   Use use = Use::kFree;
   Age age = 0;
   bool marked = false;  // the bitmap says which of its objects are live
-  std::atomic<bool> counted{false};  // `live` agrees with the bitmap: pairing "counted" (marker.cpp)
+  std::atomic<bool> counted{
+      false};  // `live` agrees with the bitmap: pairing "counted" (marker.cpp)
   // Workers write these two; they are read after the pause that ends the phase, so relaxed.
   std::atomic<bool> has_self_forwarded{false};
   std::atomic<Words> live{0};

@@ -41,9 +41,17 @@ const std::vector<Conflict>& contradictions() {
 }
 
 const std::vector<Conflict>& causes_of_idleness() {
-  static const Names kYoung{"nursery",           "wholesale-promotion", "guaranteed-young-interval",
-                            "adaptive-tenuring", "tenuring-age",        "min-tenuring-age",
-                            "max-tenuring-age",  "tenuring-mortality",  "tenuring-cohort", "holes", "spines"};
+  static const Names kYoung{"nursery",
+                            "wholesale-promotion",
+                            "guaranteed-young-interval",
+                            "adaptive-tenuring",
+                            "tenuring-age",
+                            "min-tenuring-age",
+                            "max-tenuring-age",
+                            "tenuring-mortality",
+                            "tenuring-cohort",
+                            "holes",
+                            "spines"};
   static const std::vector<Conflict> kTable{
       {"heuristics", is_passive, kYoung},
       {"heuristics", is_passive, {"heap-growth"}},

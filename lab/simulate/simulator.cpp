@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "heapling/heuristics/capacity.h"
 #include "heapling/heuristics/escalation.h"
 #include "heapling/heuristics/regulator_sleep.h"
-#include "heapling/heuristics/capacity.h"
 #include "heapling/lab/simulate/model_heap.h"
 #include "heapling/support/text.h"
 

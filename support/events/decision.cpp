@@ -12,7 +12,7 @@ std::string_view name_of(Rule rule) {
                               "remembered-set-full",
                               "high-survival",
                               "probe",
-"cramped-nursery",
+                              "cramped-nursery",
 
                               "minimum-free",
                               "learning",

@@ -19,8 +19,8 @@ enum class Rule : std::uint8_t {
   kInjected,  // a failure made on purpose
   kNurseryFull,
   kRememberedSetFull,
-  kHighSurvival,  // copying the young generation would be in vain
-  kProbe,         // and now it is time to see whether that still holds
+  kHighSurvival,    // copying the young generation would be in vain
+  kProbe,           // and now it is time to see whether that still holds
   kCrampedNursery,  // old garbage takes room that would make young cycles cheaper
   // The adaptive heuristic's, in the order in which they are tried.
   kMinimumFree,

@@ -22,9 +22,9 @@ bool collector_has(const Settings& settings, std::string_view name) {
                      {"none", "semispace", "mark-sweep", "mark-compact", "ref-count"});
   }
   return !find_setting(name).is_tuning &&
-         !is_among(name, {"soft-max", "heap-growth", "holes", "spines", "gc-threads", "mode", "heuristics", "wholesale-promotion",
-                          "assists", "assist-slice", "break", "fail-copy-at", "fail-copy-every",
-                          "degenerate-at", "full-at"});
+         !is_among(name, {"soft-max", "heap-growth", "holes", "spines", "gc-threads", "mode",
+                          "heuristics", "wholesale-promotion", "assists", "assist-slice", "break",
+                          "fail-copy-at", "fail-copy-every", "degenerate-at", "full-at"});
 }
 
 }  // namespace heapling

@@ -166,8 +166,7 @@ void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnde
   inputs.capacity = capacity_;
   inputs.free = regions.free() + inputs.immediate_garbage;
   const Watch& allocation = young_.policy && !allocating_old_ ? young_ : major_;
-  const Bytes meanwhile =
-      allocation.rate() * time_for(major_.evacuation_work);
+  const Bytes meanwhile = allocation.rate() * time_for(major_.evacuation_work);
   inputs.max_live =
       copy_budget(inputs.free, nursery_.survivors_of(usage.young), meanwhile, settings);
   if (settings.reuses_holes()) {
@@ -184,7 +183,8 @@ void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnde
   }
 
   const CollectionSet set = major_.policy->choose(inputs);
-  for (const std::uint32_t index : set.indices) choice_.to_evacuate.push_back(&regions.all()[index]);
+  for (const std::uint32_t index : set.indices)
+    choice_.to_evacuate.push_back(&regions.all()[index]);
   if (!settings.reuses_holes()) return;
   for (const std::uint32_t index : regions_to_sweep(candidates, set)) {
     choice_.to_sweep.push_back(&regions.all()[index]);
@@ -304,7 +304,8 @@ void Regulator::cycle_ended(Cycle& cycle) {
     capacity_ = effective_capacity(settings, retained,
                                    least_reserve(capacity_, settings.tuning) + for_young);
     live_ = record.marked;
-    nursery_.major_ended(record.before.old + record.before.holes - record.after.old - record.after.holes);
+    nursery_.major_ended(record.before.old + record.before.holes - record.after.old -
+                         record.after.holes);
     const Bytes spare = regions.free() + regions.usage().holes;
     reserve_limit_ = regions.size_of(regions.regions_for(words_in(spare)) / 2);
   }
@@ -314,16 +315,15 @@ void Regulator::cycle_ended(Cycle& cycle) {
   (record.abbreviated ? watch.marking_work : watch.evacuation_work) =
       record.work - cycle.paced_from;
   if (!watch.policy) return;
-  watch.policy->cycle_ended(
-      {.kind = record.outcome(),
-       .abbreviated = record.abbreviated,
-       .start = record.start,
-       .duration = time_for(record.work),
-       .after = observe(record.kind)});
+  watch.policy->cycle_ended({.kind = record.outcome(),
+                             .abbreviated = record.abbreviated,
+                             .start = record.start,
+                             .duration = time_for(record.work),
+                             .after = observe(record.kind)});
 }
 
-// Not the cycle's wall time: assists stretch a cycle over whatever memory it is given, so each would
-// start earlier than the last.
+// Not the cycle's wall time: assists stretch a cycle over whatever memory it is given, so each
+// would start earlier than the last.
 Seconds Regulator::time_for(Seconds work) const {
   return work / (workers.have_a_processor() ? workers.count() : 1);
 }

@@ -117,8 +117,8 @@ class Regulator : RegulatorParts {
   Bytes for_young_;
   Bytes taken_;
   double too_large_share_ = 0;
-  Bytes too_large_;  // Holes::too_large() at the last choice
-  Bytes eden_start_;   // Regions::taken_by_mutators() when eden was last empty
+  Bytes too_large_;   // Holes::too_large() at the last choice
+  Bytes eden_start_;  // Regions::taken_by_mutators() when eden was last empty
   Seconds eden_emptied_{};
   Bytes promoted_;  // all growth of the old generation, up to then
   std::uint64_t promotions_ = 0;

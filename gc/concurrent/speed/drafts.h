@@ -49,6 +49,20 @@ namespace heapling::core {
   scan(object, object.header(), stack, [&](auto slot) { push_if_moving(slot, stack); });
 }
 
+// An object and the neighbours that it points to. A hole that takes them all keeps them together.
+inline Words size_with_children(Object object, Header header) {
+  constexpr Words kMost = words_in(2_KiB);
+  Words size = header.words();
+  if (header.shape() != Shape::kFields) return size;
+  for_each_field(object, header, [&](auto slot) {
+    const Object child = slot.target();
+    if (!Cluster::same_page(object, child)) return;
+    const Header seen = child.header();
+    if (!seen.reached() && size + seen.words() <= kMost) size += seen.words();
+  });
+  return size;
+}
+
 class Drafts {
  public:
   static constexpr std::size_t kMostObjects = 128;

@@ -48,7 +48,8 @@ class MarkedCluster {
     while (depth_ != 0) {
       const Object object{own_.grey[--depth_]};
       const Words block = object.offset % Cluster::kWords / kBlock;
-      const std::uint64_t marks = own_.marks[block] | std::atomic_ref{shared_[block]}.load(kRelaxed);
+      const std::uint64_t marks =
+          own_.marks[block] | std::atomic_ref{shared_[block]}.load(kRelaxed);
       if ((marks >> object.offset % kBlock & 1U) != 0) continue;
       __builtin_prefetch(address_of(object.offset + (4 * kLineWords)));
       return object;

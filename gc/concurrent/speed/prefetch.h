@@ -1,8 +1,8 @@
 // prefetch.h: asks for memory early, since tracing is mostly waiting for it.
 //
 // A prefetch changes when memory arrives, and never what is done with it. So a first reading can
-// take work_through() for "pop each item and do it", and skip the rest. All is inlined by force, since
-// GCC drops a call that does nothing but prefetch.
+// take work_through() for "pop each item and do it", and skip the rest. All is inlined by force,
+// since GCC drops a call that does nothing but prefetch.
 #pragma once
 
 #include <array>
@@ -56,7 +56,7 @@ struct MarkerPrefetcher {
     return true;
   }
   [[gnu::always_inline]] static void look(Work work) {
-    prefetch_neighbours(work.object(), 2 * kLineWords);
+    prefetch_neighbours(work.object(), 4 * kLineWords);
   }
 
   const MarkBitmap& bitmap;
@@ -66,7 +66,9 @@ struct EvacuatorPrefetcher {
   [[gnu::always_inline]] bool start(Work work) const {
     scheduler.step();
     if (!work.is_slot()) return false;
-    work.visit_slot([](auto slot) __attribute__((always_inline)) { __builtin_prefetch(slot.target().address(), 1); });
+    work.visit_slot([](auto slot) __attribute__((always_inline)) {
+      __builtin_prefetch(slot.target().address(), 1);
+    });
     return true;
   }
   [[gnu::always_inline]] static void look(Work work) {

@@ -9,8 +9,8 @@ namespace heapling::core {
 void Spine::look(MutatorState& thread, const Settings& settings, Bytes capacity) {
   constexpr Words kEnough = words_in(16_KiB);
   // Single mode is left plain, and a small heap cannot spare the part-filled region.
-  looked_ = !settings.spines || settings.mode == Mode::kSingle ||
-            capacity < settings.region_size * 128;
+  looked_ =
+      !settings.spines || settings.mode == Mode::kSingle || capacity < settings.region_size * 128;
   const Range recent = thread.tlab.used();
   for (Words at = recent.begin; !looked_ && at < recent.end; looked_ = sampled_ >= kEnough) {
     const Header header = Object{static_cast<Offset>(at)}.header();
