@@ -74,8 +74,7 @@ def heap_named(text: str) -> str:
 
 
 def known_checksums() -> dict[Cell, str]:
-    files = sorted(Path(__file__).parent.glob("checksums*.txt"))
-    lines = [line for file in files for line in file.read_text().splitlines()]
+    lines = Path(__file__).with_name("checksums.txt").read_text().splitlines()
     rows = [line.split() for line in lines if not line.startswith("#")]
     return {
         Cell(name, int(size), int(requests), int(threads)): checksum

@@ -46,10 +46,10 @@ class MarkBitmap {
     if (bits == kAll) return block(offset).store(bits, std::memory_order_relaxed);
     block(offset).fetch_or(bits, std::memory_order_relaxed);
   }
-  void mark(Range words) {
+  void mark_words(Range words) {
     for_each_block(words, [&](Offset at, std::uint64_t bits) { mark(at, bits); });
   }
-  void unmark(Range words) {
+  void unmark_words(Range words) {
     for_each_block(words, [&](Offset at, std::uint64_t bits) {
       block(at).fetch_and(~bits, std::memory_order_relaxed);
     });

@@ -1,7 +1,5 @@
 #include "heapling/heap/type.h"
 
-#include <fmt/format.h>
-
 #include <map>
 #include <mutex>
 #include <stdexcept>
@@ -51,29 +49,9 @@ TypeId register_alias(TypeId layout, const std::string& name,
   return id;
 }
 
-unsigned slot_map_of(const TypeDescriptor& type) {
-  unsigned map = 0;
-  for (const FieldDescriptor field : type.fields) {
-    const std::size_t slot = field.offset / sizeof(Offset);
-    if (field.tagged || slot >= Header::kMappedSlots) return 0;
-    map |= 1U << slot;
-  }
-  return map;
-}
-
 TypeId type_count() {
   const auto guard = lock_types();
   return types_registered;
-}
-
-std::string slot_name(Header header, std::size_t payload_offset) {
-  const TypeDescriptor& type = type_of(header.type());
-  for (std::size_t i = 0; i < type.fields.size(); ++i) {
-    if (type.fields[i].offset == payload_offset) return fmt::format(".{}", type.field_names[i]);
-  }
-  const std::size_t index = element_count(Header::of(0, header.shape(), payload_offset));
-  if (index < type.field_names.size()) return fmt::format(".{}", type.field_names[index]);
-  return fmt::format("[{}]", index);
 }
 
 }  // namespace heapling::core

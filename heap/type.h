@@ -67,9 +67,6 @@ constexpr std::size_t element_count(Header header) {
   return header.payload() / (header.shape() == Shape::kReferences ? 4 : 8);
 }
 
-// 0 for a type whose fields a header's map cannot describe.
-unsigned slot_map_of(const TypeDescriptor& type);
-
 // From the last field to the first, so that a stack gives them back in their order.
 template <class Visitor>
 [[gnu::always_inline]] inline void for_each_field(Object object, Header header, Visitor&& visit) {
@@ -108,8 +105,5 @@ void for_each_slot(Object object, Visitor&& visit) {
     for_each_element(object, header.shape(), 0, element_count(header), visit);
   }
 }
-
-// ".left" or "[3]".
-std::string slot_name(Header header, std::size_t payload_offset);
 
 }  // namespace heapling::core

@@ -27,11 +27,12 @@ class Adaptive final : public Policy {
   bool take(const Candidate& region, const CollectionSet& chosen,
             const CollectionSetInputs& heap) const override {
     if (chosen.live + region.live > heap.max_live) return false;
-    if (region.garbage <= percent_of(heap.region_size, tuning().ignore_garbage_percent)) {
-      return !heap.wanted && garbage_rich(region, heap, tuning());
-    }
-    if (heap.wanted) return chosen.live + chosen.garbage < *heap.wanted;
-    return garbage_rich(region, heap, tuning()) || chosen.garbage < garbage_goal(heap, tuning());
+    if (!heap.wanted && garbage_rich(region, heap, tuning())) return true;
+    // Copies go into holes, if there are any, so then the whole region is gained.
+    const bool goal_met = heap.wanted ? chosen.live + chosen.garbage >= *heap.wanted
+                                      : chosen.garbage >= garbage_goal(heap, tuning());
+    return !goal_met &&
+           region.garbage > percent_of(heap.region_size, tuning().ignore_garbage_percent);
   }
 };
 

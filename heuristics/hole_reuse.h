@@ -1,28 +1,21 @@
-// hole_reuse.h: what a major cycle sweeps, and how much it must evacuate besides.
+// hole_reuse.h: what a major cycle sweeps, and how much it can evacuate into the holes.
 //
 // Sweeping gets the garbage back for little more than the price of marking. Evacuation is needed
 // only for what holes cannot serve: the nursery, large objects, and giving memory back.
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
 #include "heapling/heuristics/collection_set.h"
+#include "heapling/support/events/decision.h"
 
 namespace heapling {
 
-// The whole regions to free, so that the old generation leaves `needed` of the capacity. Any
-// evacuation visits every live object, so it waits until half of that is missing.
-constexpr Bytes regions_to_free(Bytes old_regions, Bytes needed, Bytes capacity) {
-  const Bytes missing = old_regions + needed - capacity;
-  return missing > needed / 2 ? missing + needed / 2 : Bytes{};
-}
-
-// Holes are of use only while the whole regions last, if a share of what is allocated fits no hole.
-constexpr Bytes usable_memory(Bytes regions, Bytes holes, double too_large) {
-  return too_large > 0 ? std::min(regions + holes, scaled(regions, 1 / too_large))
-                       : regions + holes;
+// The program, a thread that found no room, and a heap at rest all want whatever can be freed.
+constexpr bool evacuates_all_it_can(Rule cause) {
+  return cause == Rule::kExplicit || cause == Rule::kAllocationFailure ||
+         cause == Rule::kInjected || cause == Rule::kGuaranteedInterval;
 }
 
 // The live bytes of the sparsest regions that fit in `room` and the holes of the other regions.

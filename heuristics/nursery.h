@@ -43,6 +43,11 @@ class Nursery {
   // What the old generation must leave for it, and what it should leave of the `spare` memory.
   Bytes least_room() const;
   Bytes room(Bytes spare) const;
+  // While allocating old, the holes may leave no regions for a probe. Evacuating to make some is
+  // costly, so it waits until the probe is long overdue.
+  Bytes room_for_probe(Seconds now, Seconds major_work) const {
+    return now > plan_.probe_at + 32 * major_work ? least_room() : Bytes{};
+  }
 
   // Dead old objects may be taking room that would make young cycles cheaper. Only a major cycle
   // can tell, so one is due when cramped young cycles have cost a few times as much. Each that

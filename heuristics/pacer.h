@@ -6,8 +6,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
-#include "heapling/support/units.h"
+#include "heapling/support/settings/settings.h"
 
 namespace heapling {
 
@@ -25,6 +26,15 @@ struct Assist {
   Reason reason = Reason::kNone;
   Seconds time{};
 };
+
+// For Observation::worth. If mutators are to do the work, an early start only spreads it more
+// thinly. A young cycle's nursery already leaves it room. Single mode starts as Shenandoah does.
+constexpr std::optional<Bytes> worth_of_an_early_start(Bytes capacity, CycleKind kind, Mode mode,
+                                                       bool workers_can_run) {
+  if (mode == Mode::kSingle) return workers_can_run ? std::nullopt : std::optional{Bytes{}};
+  if (kind < CycleKind::kMajor) return capacity / 8;
+  return capacity / (workers_can_run ? 3 : 6);
+}
 
 // `elapsed` is how long the mutator took to allocate those bytes.
 constexpr Assist assist_owed(const Progress& cycle, Bytes allocated, Seconds elapsed) {

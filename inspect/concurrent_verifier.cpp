@@ -60,22 +60,28 @@ void ConcurrentVerifier::check_holes() {
   std::vector<Range> holes;
   const MarkBitmap& bits = gc_.marker.last_marks();
   Words unswept = 0;
-  gc_.holes.for_each_unswept([&](const Region& region, Range part) {
-    Holes::for_each_hole(bits, region, part,
-                         [&](Range hole) { unswept += holes.emplace_back(hole).size(); });
-  });
+  for (const auto& [listed, swept] : gc_.holes.to_sweep_) {
+    for (const Region* region : listed) {
+      const Range rest{region->begin + (region == listed.back() ? swept : 0), region->end};
+      Holes::for_each_hole(bits, *region, rest, [&](Range hole) {
+        holes.push_back(hole);
+        if (region->age == kOldAge) unswept += hole.size();
+      });
+    }
+  }
   if (bytes_in(unswept) != gc_.regions.usage().holes) {
     throw Violation{.invariant = "accounting",
                     .complaint = "the holes do not add up to their count"};
   }
+  const auto add_listed = [&](Range hole) {
+    const Object filler{static_cast<Offset>(holes.emplace_back(hole).begin)};
+    if (filler.header().type() != Header::kFiller) {
+      throw Violation{"dead holes", "a free list holds an object", filler};
+    }
+  };
+  gc_.holes.handed_on_.for_each(add_listed);
   gc_.for_each_free_list([&](const FreeLists& lists) {
-    for (const FreeList& list : lists.by_age)
-      list.for_each([&](Object filler) {
-        if (filler.header().type() != Header::kFiller) {
-          throw Violation{"dead holes", "a free list holds an object", filler};
-        }
-        holes.push_back({filler.offset, filler.offset + filler.words()});
-      });
+    for (const FreeList& list : lists.by_age) list.for_each(add_listed);
   });
   std::ranges::sort(holes, {}, &Range::begin);
   Words end = 0;
@@ -88,7 +94,7 @@ void ConcurrentVerifier::check_holes() {
     if (!region.marked || !region.old() || (region.state() & state::kCollectionSet) != 0) {
       throw Violation{"dead holes", "a hole is listed in a region that is not to stay", first};
     }
-    starts_.unmark(hole);
+    starts_.unmark_words(hole);
   }
 }
 

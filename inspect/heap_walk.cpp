@@ -120,6 +120,16 @@ bool is_sound(Collector& collector, Object object) {
          object.offset + object.words() <= objects.end;
 }
 
+std::string slot_name(Header header, std::size_t payload_offset) {
+  const TypeDescriptor& type = type_of(header.type());
+  for (std::size_t i = 0; i < type.fields.size(); ++i) {
+    if (type.fields[i].offset == payload_offset) return fmt::format(".{}", type.field_names[i]);
+  }
+  const std::size_t index = element_count(Header::of(0, header.shape(), payload_offset));
+  if (index < type.field_names.size()) return fmt::format(".{}", type.field_names[index]);
+  return fmt::format("[{}]", index);
+}
+
 std::string owner_name(const RootStack& stack) {
   return (stack.fiber ? "a fiber of thread " : "thread ") + stack.owner->totals.name;
 }

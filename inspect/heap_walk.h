@@ -54,6 +54,9 @@ class Reachable {
   Reachability walk_;
 };
 
+// ".left" or "[3]".
+std::string slot_name(Header header, std::size_t payload_offset);
+
 HeapGraph heap_graph(const HeapView& heap);
 RetainingPath shortest_path(const HeapView& heap, Object target);
 

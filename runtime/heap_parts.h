@@ -35,7 +35,7 @@ struct HeapParts {
   Requests requests{scheduler};
   CycleStatistics statistics{scheduler, events};
   Mutators mutators{scheduler, events, roots, safepoint, breakdown};
-  Waiters waiters{scheduler, events, mutators, requests, statistics};
+  Waiters waiters{scheduler, mutators, requests, statistics};
   Allocator allocator{settings, scheduler, events, safepoint, waiters, statistics};
 
   const std::unique_ptr<Inspector> inspector;  // usually null

@@ -28,4 +28,14 @@ std::string member_name(std::string_view signature) {
   return std::string{signature.substr(signature.rfind(':') + 1)};
 }
 
+unsigned slot_map_of(const TypeDescriptor& type) {
+  unsigned map = 0;
+  for (const FieldDescriptor field : type.fields) {
+    const std::size_t slot = field.offset / sizeof(Offset);
+    if (field.tagged || slot >= Header::kMappedSlots) return 0;
+    map |= 1U << slot;
+  }
+  return map;
+}
+
 }  // namespace heapling::core

@@ -50,6 +50,8 @@ constexpr bool kIsArray<Array<T>> = true;
 
 std::string readable_name(const std::type_info& type);
 std::string member_name(std::string_view signature);
+// 0 for a type whose fields a header's map cannot describe.
+unsigned slot_map_of(const TypeDescriptor& type);
 
 // The compiler spells the member out in this function's name.
 template <auto kMember>

@@ -34,6 +34,10 @@ struct MutatorState {
   // The thread, or the fiber, that the calling code runs on; null if it is not attached.
   static MutatorState* current() { return static_cast<MutatorState*>(context_local()); }
 
+  static std::uint32_t number_of(const MutatorState* it) {
+    return it != nullptr ? it->totals.thread : 0;
+  }
+
   // Pairing "attention": a requester sets the flag and then zeroes `end`; the owner writes `end`
   // and then reads the flag. All four are sequentially consistent, so if the owner's write comes
   // last and erases the zero, its read sees the flag.

@@ -110,6 +110,15 @@ void Mutators::await(MutatorState& thread, const std::function<bool()>& done) {
   }
 }
 
+void Mutators::stall(MutatorState& thread, Bytes request, const std::function<bool()>& done) {
+  const Seconds start = scheduler_.now();
+  const Seconds assisted = thread.totals.assisting;
+  await(thread, done);
+  const Seconds took = scheduler_.now() - start;
+  thread.totals.stalled += took - (thread.totals.assisting - assisted);
+  events_.post(AllocationStalled{start, took, thread.totals.thread, request});
+}
+
 void Mutators::poke(MutatorState& thread) {
   safepoint_.poke();
   thread.collector.wake_workers();

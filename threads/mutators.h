@@ -26,6 +26,8 @@ class Mutators {
   void poll(MutatorState& thread);
   // Helps the collector, or failing that blocks, until a pause has made `done` true.
   void await(MutatorState& thread, const std::function<bool()>& done);
+  // The same, counted as waiting for memory.
+  void stall(MutatorState& thread, Bytes request, const std::function<bool()>& done);
   // A safepoint. Not while the thread holds memory that has no object in it yet.
   void wait_for_listeners(MutatorState& thread);
   // Call this after changing anything that could make a pause due or give workers work.

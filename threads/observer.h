@@ -40,10 +40,10 @@ class Observer {
   virtual void slid(Object from, Object to) = 0;
   virtual void self_forwarded(Object object) = 0;
   virtual void check(Check check) = 0;
+  virtual void freed(Range memory) = 0;  // the concurrent collector reports only its holes
   // Only a collector that stops the world reports these.
   virtual void visiting(Object object) = 0;
   virtual void handed_out(Range memory) = 0;
-  virtual void freed(Range memory) = 0;
 
   // Failures made on purpose. The second returns whether it has requested a pause.
   virtual bool refuses_copy() = 0;

@@ -4,14 +4,9 @@
 
 namespace heapling::core {
 
-Waiters::Waiters(Scheduler& scheduler, EventQueue& events, Mutators& mutators, Requests& requests,
+Waiters::Waiters(Scheduler& scheduler, Mutators& mutators, Requests& requests,
                  const CycleStatistics& statistics)
-    : scheduler_(scheduler),
-      events_(events),
-      mutators_(mutators),
-      requests_(requests),
-      statistics_(statistics),
-      lock_(scheduler) {}
+    : mutators_(mutators), requests_(requests), statistics_(statistics), lock_(scheduler) {}
 
 Object Waiters::wait_for(MutatorState& thread, Words words) {
   Waiter waiter{thread.collector, words, statistics_.next_cycle()};
@@ -21,13 +16,8 @@ Object Waiters::wait_for(MutatorState& thread, Words words) {
     queue_.push_back(&waiter);
     publish_need();
   }
-  const Seconds start = scheduler_.now();
-  const Seconds assisted = thread.totals.assisting;
   try {
-    mutators_.await(thread, [&] { return waiter.answered; });
-    const Seconds took = scheduler_.now() - start;
-    thread.totals.stalled += took - (thread.totals.assisting - assisted);
-    events_.post(AllocationStalled{start, took, thread.totals.thread, bytes_in(words)});
+    mutators_.stall(thread, bytes_in(words), [&] { return waiter.answered; });
   } catch (...) {
     std::unique_lock guard{lock_};
     std::erase(queue_, &waiter);

@@ -12,7 +12,7 @@
 #include <optional>
 #include <vector>
 
-#include "heapling/threads/cycle_statistics.h"
+#include "heapling/support/events/cycle_statistics.h"
 #include "heapling/threads/mutators.h"
 #include "heapling/threads/requests.h"
 
@@ -20,7 +20,7 @@ namespace heapling::core {
 
 class Waiters {
  public:
-  Waiters(Scheduler& scheduler, EventQueue& events, Mutators& mutators, Requests& requests,
+  Waiters(Scheduler& scheduler, Mutators& mutators, Requests& requests,
           const CycleStatistics& statistics);
 
   // Returns the memory, which the thread must make an object of before its next safepoint; or null
@@ -49,8 +49,6 @@ class Waiters {
   void publish_need();
   void use_grant(MutatorState& thread, const Waiter& waiter);
 
-  Scheduler& scheduler_;
-  EventQueue& events_;
   Mutators& mutators_;
   Requests& requests_;
   const CycleStatistics& statistics_;

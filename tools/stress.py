@@ -28,7 +28,8 @@ PHASES = (
 ).split()
 # What the runs must reach between them, as `run --json` counts it.
 PATHS = (
-    "young major abbreviated promotion degenerated full young_during_marking failed_evacuations"
+    "young major abbreviated promotion degenerated full young_during_marking failed_evacuations "
+    "swept reuse_during_marking"
 ).split()
 # Those that stop the world. They are simpler than the concurrent one, so they get fewer runs.
 COLLECTORS = "none semispace mark-sweep mark-compact ref-count serial".split()
@@ -45,6 +46,9 @@ WORKLOADS = {
     "lru": (500, 540),
     "graph": (3000, 420),
 }
+# Shuffle's objects seldom live long enough for mutators to allocate in holes. Those of these do.
+LONG_LIVED = ["splay", "lru", "cache", "graph", "queue"]
+LONG_LIVED_SHARE = 0.15
 HANG_SECONDS = 300
 
 
@@ -78,6 +82,8 @@ def concurrent_options(draw: random.Random, degenerate: float) -> list[str]:
         "immediate-threshold=100": 0.5,
         f"min-tenuring-age={draw.choice([2, 4])}": 0.3 if mode == "generational" else 0,
         f"nursery={draw.choice(['32k', '64k'])}": 0.4 if mode == "generational" else 0,
+        "holes=false": 0.1 if mode == "generational" else 0,
+        f"heap-growth={draw.choice([20, 100])}": 0 if heuristics == "passive" else 0.1,
         f"fail-copy-at={draw.randint(1, 200)}": 0.2,
         f"fail-copy-every={draw.choice([1, 2, 7, 50])}": 0.15,
         f"{draw.choice(['degenerate', 'full'])}-at={draw.choice(PHASES)}": degenerate,
@@ -104,6 +110,12 @@ def heap_options(draw: random.Random, kib: int, degenerate: float) -> list[str]:
 def scheduled_run(schedule: int) -> Run:
     draw = random.Random(schedule)
     threads = draw.randint(1, 4)
+    if draw.random() < LONG_LIVED_SHARE:
+        name = draw.choice(LONG_LIVED)
+        size, live = WORKLOADS[name]
+        work = f"{name} --threads {threads} --size {size // 4} --requests {24 // threads}"
+        heap = heap_options(draw, int(threads * live * draw.choice([0.4, 0.6])) + 512, 0.05)
+        return Run(work.split(), [*heap, "--verify", "--schedule", str(schedule)])
     work = f"shuffle --threads {threads} --size {draw.choice([4, 16, 48])} --seed {schedule}"
     work += f" --requests {12 // threads}" + (" --fibers 6" if draw.random() < 0.15 else "")
     heap = heap_options(draw, draw.choice([512, 512, 1024]), 0.2)

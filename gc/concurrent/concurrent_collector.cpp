@@ -37,7 +37,7 @@ Object ConcurrentCollector::before_allocation(MutatorState& thread, Header heade
     regulator_.check();
   }
   if (thread.attention.load(std::memory_order_relaxed) != 0) with_.mutators.poll(thread);
-  assists_.pace(thread);
+  assists_.pace(thread, bytes_in(header.words()));
   return mutator_regions_.allocate_apart(thread, header);
 }
 
@@ -58,7 +58,7 @@ void ConcurrentCollector::detach(MutatorState& thread, Range unused_tlab) {
   current_.evacuating->queue.add(tracer.evacuating);
   remembered.flush(tracer);
   evacuator.retire_buffers(tracer);
-  holes.forget(tracer.holes);
+  holes.hand_on(tracer.holes);
 }
 
 void ConcurrentCollector::resume(MutatorState& thread, RootStack& roots) {

@@ -64,7 +64,7 @@ class ConcurrentCollector final : public Collector {
   Regions regions{with_.settings, with_.scheduler};
   RememberedSet remembered{with_.scheduler};
   Marker marker{regions, with_.scheduler, with_.observer};
-  Holes holes{regions, marker, with_.scheduler};
+  Holes holes{regions, marker, with_.scheduler, with_.observer};
   Evacuator evacuator{regions, marker, holes, remembered, with_.scheduler, with_.observer};
   void for_each_free_list(auto visit) { cycles_.for_each_free_list(visit); }
 
@@ -73,7 +73,8 @@ class ConcurrentCollector final : public Collector {
   RootScanner root_scanner_{with_.scheduler, marker, evacuator};
   Barriers barriers_{with_.scheduler, current_,       marker,         evacuator,
                      remembered,      with_.requests, with_.safepoint};
-  Surveyor surveyor_{with_.scheduler, with_.events, regions, marker};
+  Surveyor surveyor_{with_.scheduler, with_.events, regions, marker,
+                     first_regions_shown(with_.settings)};
   ConcurrentWork work_{with_.scheduler, with_.events, with_.statistics, with_.breakdown, current_,
                        marker,          evacuator,    surveyor_,        with_.observer};
   Workers workers_{with_.settings, with_.scheduler, with_.safepoint, with_.statistics, work_};

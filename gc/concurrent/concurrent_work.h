@@ -10,8 +10,8 @@
 #include "heapling/gc/concurrent/evacuator.h"
 #include "heapling/gc/concurrent/marker.h"
 #include "heapling/gc/concurrent/regulator/survey.h"
+#include "heapling/support/events/cycle_statistics.h"
 #include "heapling/threads/breakdown.h"
-#include "heapling/threads/cycle_statistics.h"
 
 namespace heapling::core {
 

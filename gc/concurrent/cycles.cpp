@@ -90,16 +90,18 @@ Phase Cycles::after_select() {
   CycleEnded& record = major_.record;
   leave_phase(major_);
   major_.measure(statistics.pause().start, regions);
+  const Bytes free_before = regions.free();
   record.marked = marker.finish();
-  record.immediate_garbage = record.before.used() - regions.usage().used();
+  record.immediate_garbage = regions.free() - free_before;
   const Regulator::Choice choice = regulator.take_choice();
   regions.set_guarded(!regulator.allocating_old() || choice.young_again);
   for_each_free_list([&](FreeLists& lists) { holes.forget(lists); });
-  record.marked = record.marked - holes.list(choice.to_sweep);
+  record.reused = holes.list(choice.to_sweep);
+  record.marked = record.marked - record.reused;
   if (record.kind == CycleKind::kFull) {
     record.copied = compact(marker.snapshot(), regions, marker.last_marks(), roots, observer);
   } else if (choice.young_again || !choice.to_evacuate.empty()) {
-    if (choice.young_again) regions.make_all_young();
+    if (choice.young_again) evacuator.make_all_young();
     flush_remembered();
     return flip(major_, choice.to_evacuate);
   } else {
@@ -279,7 +281,8 @@ std::optional<Cycles::Pause> Cycles::next_pause() {
 }
 
 Phase Cycles::run_pause(Seconds requested, const MutatorState* runner) {
-  statistics.begin_pause(requested, runner, regions.usage(), next_ >= Pause::kDegenerate);
+  statistics.begin_pause(requested, MutatorState::number_of(runner), regions.usage(),
+                         next_ >= Pause::kDegenerate);
   Cycle& cycle = next_ == Pause::kStartYoung || young_.running() ? young_ : major_;
   in_slices_ = {};
   Phase& name = statistics.pause().phase;

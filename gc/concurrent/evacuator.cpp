@@ -61,6 +61,8 @@ template <class Bits>
     mine =
         region.humongous() ? Object{} : allocate_slowly(tracer, region.age, header.words(), wanted);
     if (!mine) return self_forward(first, header, tracer);
+    // It may be old and the buffer young, and a slot between drafts is never remembered.
+    if (mine.state() != state_at(buffer.begin)) most = 1;
   }
   const Words room = buffer.size();
   Drafts drafts{tracer.evacuating};
@@ -76,7 +78,7 @@ template <class Bits>
           observer_->copied(from, to);
       });
   if (drafts.lost() != 0) [[unlikely]] {
-    copied_[region.age].fetch_sub(drafts.lost(), kRelaxed);
+    count_copied(region.age, mine.offset, -drafts.lost());
     // The first may be large, and have a range of its own.
     const Range unused{mine.offset, mine.offset + header.words()};
     if (winner != mine) holes_.give_back(tracer.holes, to_space_[next_age(region.age)], unused);
@@ -151,7 +153,7 @@ void Evacuator::walk_old_regions() {
   // A survivor that finds no young region is promoted early.
   if (!range) range = holes_.allocate(tracer.holes, to_space_[kOldAge], words, most);
   if (!range) return {};
-  copied_[age].fetch_add(range.size(), kRelaxed);
+  count_copied(age, range.begin, range.size());
   if (!alone) tracer.copy_buffers[age] = {.begin = range.begin + words, .end = range.end};
   return {static_cast<Offset>(range.begin)};
 }
@@ -180,8 +182,14 @@ void Evacuator::walk_old_regions() {
 [[gnu::noinline]] void Evacuator::retire(Tracer& tracer, Age age) {
   const Range unused = std::exchange(tracer.copy_buffers[age], {});
   if (!unused) return;
-  copied_[age].fetch_sub(unused.size(), kRelaxed);
+  count_copied(age, unused.begin, -unused.size());
   holes_.give_back(tracer.holes, to_space_[next_age(age)], unused);
+}
+
+// A buffer counts as a whole, and what is not used is taken off again.
+void Evacuator::count_copied(Age age, Words to, Words size) {
+  copied_[age].fetch_add(size, kRelaxed);
+  if (age < kOldAge && (state_at(to) & state::kOld) != 0) promoted_.fetch_add(size, kRelaxed);
 }
 
 void Evacuator::retire_buffers(Tracer& tracer) {
@@ -189,11 +197,10 @@ void Evacuator::retire_buffers(Tracer& tracer) {
 }
 
 Survival Evacuator::finish() {
-  Survival survival;
+  Survival survival{.promoted = bytes_in(promoted_.exchange(0, kRelaxed))};
   for (Age age = 0; age < kAges; ++age) {
     survival.survived[age] = bytes_in(copied_[age].exchange(0, kRelaxed));
     survival.copied += survival.survived[age];
-    if (age < kOldAge && next_age(age) == kOldAge) survival.promoted += survival.survived[age];
     if (age < kOldAge) to_space_[age].retire();
   }
   RegionList emptied;

@@ -72,6 +72,11 @@ class Evacuator {
   void retire_old_regions() {
     for (const Age age : {kOldAge, kSpineAge}) to_space_[age].retire();
   }
+  // Before a major flip, whose walk rebuilds the remembered set.
+  void make_all_young() {
+    retire_old_regions();
+    regions_.make_all_young();
+  }
 
   // Counts flips, and so changes only in a pause.
   std::uint64_t epoch() const { return epoch_; }
@@ -89,6 +94,7 @@ class Evacuator {
   Object self_forward(Object object, Header header, Tracer& tracer);
   void walk(Object from, Tracer& tracer);
   void retire(Tracer& tracer, Age age);
+  void count_copied(Age age, Words to, Words size);
   // Old objects keep their age, and so a spine stays together.
   Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
 
@@ -107,6 +113,7 @@ class Evacuator {
   std::uint64_t epoch_ = 0;
   // Counts that are read after the pause that ends tracing, so relaxed.
   std::array<std::atomic<Words>, kAges> copied_{};
+  std::atomic<Words> promoted_{0};
 };
 
 }  // namespace heapling::core

@@ -36,11 +36,14 @@ class FreeList {
     for (std::uint64_t classes = in_use_ & ~std::uint64_t{0} << class_of(least); classes != 0;
          classes &= classes - 1) {
       const int size_class = std::countr_zero(classes);
-      const Object filler = first_[size_class];
-      const Words size = filler.header().words();
+      Object* link = &first_[size_class];
+      // Sizes within a class are close, so only the last class is worth searching.
+      while (size_class == kLast && next(*link) && link->words() < least) link = &next(*link);
+      const Object filler = *link;
+      const Words size = filler.words();
       if (size < least) continue;
-      first_[size_class] = next(filler);
-      if (!next(filler)) in_use_ ^= std::uint64_t{1} << size_class;
+      *link = next(filler);
+      if (!first_[size_class]) in_use_ ^= std::uint64_t{1} << size_class;
       const Range taken{filler.offset, filler.offset + std::min(size, most)};
       add({taken.end, filler.offset + size});
       return taken;
@@ -48,22 +51,29 @@ class FreeList {
     return {};
   }
 
+  bool empty() const { return in_use_ == 0; }
   void for_each(auto visit) const {
     for (Object filler : first_) {
-      for (; filler; filler = next(filler)) visit(filler);
+      while (filler) {
+        const Range hole{filler.offset, filler.offset + filler.words()};
+        filler = next(filler);
+        visit(hole);
+      }
     }
   }
 
  private:
+  static constexpr int kLast = 63;
+
   // One class for each size up to 16 words, and then eight each time that the size doubles.
   static unsigned class_of(Words size) {
     const unsigned shift = std::bit_width(size >> 4U);
-    return std::min<Words>((8 * shift) + (size >> shift), 63);
+    return std::min<Words>((8 * shift) + (size >> shift), kLast);
   }
   static Object& next(Object filler) { return *reinterpret_cast<Object*>(filler.payload()); }
 
   std::uint64_t in_use_ = 0;  // a bit for each class that has a hole
-  std::array<Object, 64> first_{};
+  std::array<Object, kLast + 1> first_{};
 };
 
 }  // namespace heapling::core

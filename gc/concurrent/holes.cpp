@@ -4,11 +4,13 @@ namespace heapling::core {
 
 Bytes Holes::list(const RegionList& regions) {
   for (auto& [listed, swept] : to_sweep_) listed.resize(swept = 0);
+  handed_on_ = {};
   Words holes = 0;
   for (Region* region : regions) {
     if (!region->marked) continue;
     to_sweep_.at(region->age - kOldAge).regions.push_back(region);
-    holes += region->size() - region->live.load(kRelaxed);
+    // A spine's holes serve no other object, so they do not count as available.
+    if (region->age == kOldAge) holes += region->size() - region->live.load(kRelaxed);
   }
   regions_.set_holes(holes);
   return bytes_in(marked_.exchange(0, kRelaxed));
@@ -22,12 +24,13 @@ Range Holes::allocate(FreeLists& lists, SharedBumpAllocator& fresh, Words least,
       lists.marked += marker_.count_as(true, hole);
       return hole;
     }
-    // One large object should not have the whole heap swept, unless it has nowhere else to go.
+    // One large object should not have the whole heap swept, even if it has nowhere else to go.
     if (const Range range = found >= kGranuleWords ? fresh.allocate(least, least) : Range{}) {
       count_too_large(least);
       return range;
     }
-    if (!sweep(list, fresh, found)) return fresh.allocate(least, most);
+    if (found >= 16 * kGranuleWords || !sweep(list, fresh, found))
+      return fresh.allocate(least, most);
   }
 }
 
@@ -39,10 +42,21 @@ void Holes::give_back(FreeLists& lists, SharedBumpAllocator& fresh, Range unused
   lists.of(region.age).add(unused);
 }
 
+void Holes::hand_on(FreeLists& lists) {
+  const std::scoped_lock guard{lock_};
+  lists.of(kOldAge).for_each([&](Range hole) { handed_on_.add(hole); });
+  forget(lists);
+}
+
 // Adds the holes that begin in the next granule. Returns false if none was left to sweep.
 bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found) {
-  if (regions_.holes() == Bytes{}) return false;
+  const bool ordinary = like.age() == kOldAge;
+  if (ordinary && regions_.holes() == Bytes{}) return false;
   std::unique_lock guard{lock_};
+  if (ordinary && !handed_on_.empty()) {
+    std::exchange(handed_on_, {}).for_each([&](Range hole) { list.add(hole); });
+    return true;
+  }
   auto& [listed, swept] = to_sweep_[like.age() - kOldAge];
   if (listed.empty()) return false;
   Region& region = *listed.back();
@@ -55,10 +69,11 @@ bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found)
   for_each_hole(marker_.last_marks(), region, part, [&](Range hole) {
     // The last one may reach beyond the region's top.
     if (hole.end == region.end) region.top.store(region.end, kRelaxed);
+    if (observer_ != nullptr) observer_->freed(hole);
     list.add(hole);
     size += hole.size();
   });
-  regions_.take_holes(size, like.taker());
+  if (ordinary) regions_.take_holes(size, like.taker());
   found += size;
   return true;
 }

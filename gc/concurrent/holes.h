@@ -31,10 +31,12 @@ namespace heapling::core {
 
 class Holes {
  public:
-  Holes(Regions& regions, Marker& marker, Scheduler& scheduler)
-      : regions_(regions), marker_(marker), lock_(scheduler) {}
+  Holes(Regions& regions, Marker& marker, Scheduler& scheduler, Observer* observer)
+      : regions_(regions), marker_(marker), observer_(observer), lock_(scheduler) {}
 
-  // Empties the lists. The next sweep will find their holes again.
+  // For a thread that leaves: its holes go to the next thread that sweeps.
+  void hand_on(FreeLists& lists);
+  // Empties the lists. The next marking will find their holes again.
   void forget(FreeLists& lists) { marked_.fetch_add(std::exchange(lists, {}).marked, kRelaxed); }
   // In a pause, after marking, with every free list forgotten: lists these regions, to be swept
   // from the last to the first. Returns how much of what was marked was holes that were handed out.
@@ -48,7 +50,7 @@ class Holes {
 
   // What has gone to fresh regions because it fitted no hole. It only steers, so relaxed.
   void count_too_large(Words size) { too_large_.fetch_add(size, kRelaxed); }
-  Bytes too_large() const { return bytes_in(too_large_.load(kRelaxed)); }
+  Bytes take_too_large() { return bytes_in(too_large_.exchange(0, kRelaxed)); }
 
   // Visits the holes that begin in this part of a region.
   static void for_each_hole(const MarkBitmap& marks, const Region& region, Range part, auto visit) {
@@ -60,16 +62,10 @@ class Holes {
       visit(Range{std::exchange(at, hole_end), hole_end});
     }
   }
-  // For the verifier.
-  void for_each_unswept(auto visit) const {
-    for (const auto& [listed, swept] : to_sweep_) {
-      for (const Region* it : listed) {
-        visit(*it, Range{it->begin + (it == listed.back() ? swept : 0), it->end});
-      }
-    }
-  }
 
  private:
+  friend class ConcurrentVerifier;
+
   struct ToSweep {
     RegionList regions;
     Words swept = 0;  // of the last
@@ -79,8 +75,10 @@ class Holes {
 
   Regions& regions_;
   Marker& marker_;
+  Observer* observer_;
   Lock lock_;
   std::array<ToSweep, kAges - kOldAge> to_sweep_;
+  FreeList handed_on_;
   std::atomic<Words> too_large_{0};
   std::atomic<Words> marked_{0};  // read in a pause, so relaxed
 };

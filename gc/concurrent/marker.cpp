@@ -60,9 +60,9 @@ void Marker::trace(Tracer& tracer) {
 
 Words Marker::count_as(bool live, Range hole) {
   if ((state_at(hole.begin) & state::kSnapshot) == 0) return 0;
-  live ? marks().mark(hole) : marks().unmark(hole);
+  live ? marks().mark_words(hole) : marks().unmark_words(hole);
   // Pairing "counted": releases these bits to count_live(), or else finish() counts again.
-  regions_.of(static_cast<Offset>(hole.begin)).counted.store(false, std::memory_order_release);
+  regions_.of(static_cast<Offset>(hole.begin)).counted.exchange(false, std::memory_order_release);
   return hole.size();
 }
 
@@ -120,6 +120,7 @@ Bytes Marker::finish() {
   });
   regions_.release(dead);
   std::erase_if(snapshot_, [](const Region* region) { return !region->marked; });
+  if (stale_.empty() && !snapshot_.empty()) stale_.emplace_back();  // so the first has a reset too
   finished_.fetch_add(1, kRelaxed);
   return bytes_in(live);
 }

@@ -33,7 +33,7 @@ Object MutatorRegions::allocate_outside(Words words) {
                        regulator_.capacity())) {
     const Region* region =
         regions_.take(current().age(), Taker::kMutator, words, Region::Use::kHumongous);
-    if (region != nullptr && region->old()) holes_.count_too_large(region->size());
+    if (region != nullptr && in_holes()) holes_.count_too_large(region->size());
     return {region != nullptr ? region->begin : 0};
   }
   if (!in_holes()) return {static_cast<Offset>(current().allocate(words, words).begin)};

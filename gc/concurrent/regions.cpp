@@ -53,8 +53,7 @@ Region* Regions::take(Age age, Taker taker, Words size, Region::Use use) {
   return region;
 }
 
-// Takes them off the free list. A run is sought from the top, since single regions are handed out
-// from the bottom.
+// Takes them off the free list: the one that was freed last, or else the lowest run.
 Region* Regions::find_free(std::size_t count) {
   if (count == 1) {
     Region* latest = free_.back();
@@ -63,12 +62,13 @@ Region* Regions::find_free(std::size_t count) {
     return latest;
   }
   std::size_t run = 0;
-  for (Region& first : regions_ | std::views::reverse) {
-    run = first.use == Region::Use::kFree ? run + 1 : 0;
+  for (Region& last : regions_) {
+    run = last.use == Region::Use::kFree ? run + 1 : 0;
     if (run < count) continue;
-    std::erase_if(free_, [&](const Region* it) { return &first <= it && it < &first + count; });
+    Region* first = &last - (count - 1);
+    std::erase_if(free_, [&](const Region* it) { return first <= it && it <= &last; });
     uncommitted_ = 0;
-    return &first;
+    return first;
   }
   return nullptr;
 }

@@ -116,8 +116,7 @@ Object StopTheWorld::next_marked(Object from, Object end) const {
 void StopTheWorld::clear_marks() {
   const core::Offset begin = heap_.spaces.memory().begin();
   if (heap_.marked_to == 0) return;
-  heap_.marks.clear(
-      {begin, begin + std::exchange(heap_.marked_to, 0) - begin + core::MarkBitmap::kBlockWords});
+  heap_.marks.clear({begin, core::Words{std::exchange(heap_.marked_to, 0)} + 1});
 }
 
 Object StopTheWorld::copy(Object object, Space& to) {

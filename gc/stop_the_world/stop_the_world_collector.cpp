@@ -32,7 +32,7 @@ StopTheWorldCollector::~StopTheWorldCollector() = default;
 // A cycle.
 
 Phase StopTheWorldCollector::run_pause(Seconds requested, const MutatorState* runner) {
-  statistics.begin_pause(requested, runner, usage(), true);
+  statistics.begin_pause(requested, MutatorState::number_of(runner), usage(), true);
   std::unique_lock guard{lock_};
   const std::optional<CycleKind> partial = algorithm_->partial_kind();
   const bool young_asked = requests.has(CycleKind::kYoung);

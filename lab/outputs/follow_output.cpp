@@ -151,7 +151,8 @@ class FollowOutput final : public Output {
     for (auto it = by_address_.lower_bound(first.offset);
          it != by_address_.end() && it->first < first.offset + size; ++it) {
       const core::Object object{it->first};
-      if (object != moving && it->second->object() == object) it->second->overwritten();
+      if (object == moving || it->second->object() != object) continue;
+      it->second->overwritten(!moving && parts_->settings.is_concurrent());
     }
   }
 

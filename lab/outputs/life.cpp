@@ -179,7 +179,7 @@ void Life::phase_began(const Entry& entry) {
   }
 }
 
-// A dead object in an old region takes up room until the whole region is dealt with.
+// A dead object in an old region takes up room until it is swept, or the whole region is freed.
 void Life::await_burial(const Entry& entry) {
   const bool ended = entry.phase == Phase::kReset;
   if (ended && entry.cycle_kind == CycleKind::kFull) {
@@ -194,8 +194,14 @@ void Life::await_burial(const Entry& entry) {
   }
 }
 
-void Life::overwritten() {
+void Life::overwritten(bool swept) {
   stage_ = Stage::kOver;
+  if (swept) {
+    return tell(Event::kFreed,
+                fmt::format("the sweep of region {} makes its memory part of a hole, "
+                            "which new objects will fill",
+                            region_number()));
+  }
   tell(Event::kFreed,
        fmt::format("{} {}, and takes its memory back", cycle_,
                    counting_ ? "finds its count at 0: it is dead" : "finds it dead"));

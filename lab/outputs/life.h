@@ -25,7 +25,7 @@ class Life {
   // It needs every phase, and the entries that name object() or where that was before it moved.
   void hear(const History::Entry& entry);
   // A collector that stops the world has freed its memory, or moved another object over it.
-  void overwritten();
+  void overwritten(bool swept);
   // In a pause: ends the story of an object whose memory is still its own.
   void conclude();
 

@@ -62,12 +62,7 @@ std::string why_so_soon(const OutOfMemory& failure, const Settings& settings) {
     return " The free memory is in gaps that are too small, since this collector moves nothing. "
            "--collector mark-compact would join them.";
   }
-  // Even a full collection leaves the end of a region empty if the next object does not fit there.
-  if (!settings.is_concurrent() || failure.request <= settings.region_size / 4) return "";
-  return fmt::format(
-      " Objects this large leave much of their regions of {} unused: another "
-      "--region-size may fit them better.",
-      exact_text(settings.region_size));
+  return "";
 }
 
 std::string what_to_change(const OutOfMemory& failure, const Experiment& experiment,

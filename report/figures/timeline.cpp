@@ -49,26 +49,27 @@ std::string cells_of(const std::vector<RegionView>& views, std::size_t every) {
 }
 
 // For each of the two series of frames.
-std::size_t most_frames(std::uint64_t cells) {
+std::size_t most_frames(const Settings& resolved) {
+  const std::uint64_t regions = resolved.max_size.count / resolved.region_size.count;
+  const std::uint64_t cells = regions / ((regions + kMostCells - 1) / kMostCells);
   return std::min<std::size_t>(800, (2_MiB).count / (cells * sizeof(Cell)));
 }
 
 }  // namespace
 
 Timeline::Timeline(const Settings& resolved)
-    : regions{resolved.max_size.count / resolved.region_size.count},
+    : regions{first_regions_shown(resolved)},
       stride{(regions + kMostCells - 1) / kMostCells},
-      timed_frames{most_frames(regions / stride)},
-      phase_frames{most_frames(regions / stride)},
-      shortest_interval_{(resolved.schedule ? kVirtualIntervalPerRegion : kIntervalPerRegion) *
-                         regions} {}
+      timed_frames{most_frames(resolved)},
+      phase_frames{most_frames(resolved)},
+      interval_per_region_{resolved.schedule ? kVirtualIntervalPerRegion : kIntervalPerRegion} {}
 
 void Timeline::on(const Event& event) {
   std::visit([this](const auto& each) { this->put(each); }, event);
 }
 
 Seconds Timeline::survey_interval() const {
-  return std::max(shortest_interval_, timed_frames.slot() / 2);
+  return std::max(interval_per_region_ * regions, timed_frames.slot() / 2);
 }
 
 void Timeline::add_level(Seconds time, const HeapUsage& usage) {
@@ -112,6 +113,8 @@ void Timeline::put(const AllocationStalled& stall) {
 
 void Timeline::put(const RegionsSurveyed& survey) {
   add_level(survey.time, survey.usage);
+  regions = std::max<std::uint64_t>(regions, survey.regions.size());
+  while (regions > stride * kMostCells) stride *= 2;
   if (!survey.during) taken.add(survey.time, 0, {survey.time, survey.taken});
   // An evacuation has most to show, and most of all one that takes old regions.
   const auto old_collected = std::ranges::count_if(
@@ -119,7 +122,8 @@ void Timeline::put(const RegionsSurveyed& survey) {
   const double interest =
       survey.during == Phase::kEvacuate ? 1 + static_cast<double>(old_collected) : 0;
   (survey.during ? phase_frames : timed_frames)
-      .add(survey.time, interest, {survey.time, survey.during, cells_of(survey.regions, stride)});
+      .add(survey.time, interest,
+           {survey.time, survey.during, cells_of(survey.regions, stride), stride});
 }
 
 }  // namespace heapling

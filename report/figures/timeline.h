@@ -28,6 +28,7 @@ struct Timeline final : Listener {
     Seconds time;
     std::optional<Phase> during;
     std::string cells;
+    std::uint64_t stride;  // less than the map's, if the heap has grown since
   };
   struct TlabPoint {
     Seconds time;
@@ -71,7 +72,7 @@ struct Timeline final : Listener {
   void put(const auto& /*other*/) {}
   void add_level(Seconds time, const HeapUsage& usage);
 
-  Seconds shortest_interval_;
+  Seconds interval_per_region_;
 };
 
 }  // namespace heapling

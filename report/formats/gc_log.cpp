@@ -129,6 +129,7 @@ void GcLog::put(const CycleEnded& cycle) {
     if (size != Bytes{}) work += fmt::format("{} {}, ", what, kib(size));
   };
   add("marked", cycle.marked);
+  add("holes", cycle.kind == CycleKind::kMajor ? cycle.after.holes : Bytes{});
   add("collection set", cycle.collection_set);
   add("copied", cycle.copied);
   add("promoted", cycle.promoted);

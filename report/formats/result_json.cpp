@@ -65,6 +65,8 @@ Json gc_of(const RunResult& result) {
   const Statistics& statistics = result.statistics;
   gc["abbreviated"] = statistics.cycles.abbreviated;
   gc["young_during_marking"] = statistics.cycles.young_during_marking;
+  gc["swept"] = statistics.cycles.swept;
+  gc["reuse_during_marking"] = statistics.cycles.reuse_during_marking;
   gc["failed_evacuations"] = statistics.cycles.failed_evacuations;
   gc["causes"] = causes;
   gc["copied_bytes"] = copied.count;

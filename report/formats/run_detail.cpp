@@ -118,7 +118,8 @@ Json map_json(const Timeline& timeline) {
   const auto frame_json = [](const Timeline::Frame& frame) -> Json {
     return {{"time", instant(frame.time)},
             {"during", frame.during ? name_of(*frame.during) : ""},
-            {"cells", frame.cells}};
+            {"cells", frame.cells},
+            {"stride", frame.stride}};
   };
   return {{"regions", timeline.regions},
           {"stride", timeline.stride},

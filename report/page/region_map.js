@@ -14,12 +14,18 @@
  * @property {number | null} live  Of what it holds; null if no marking has looked.
  */
 
-/** The inverse of cells_of() in timeline.cpp. @param {Frame} frame */
-function regionsOf({ cells }) {
+/**
+ * The inverse of cells_of() in timeline.cpp. A heap that sizes itself may have grown since the frame.
+ * @param {Frame} frame @param {Timeline["map"]} map
+ */
+function regionsOf({ cells, stride }, map) {
+  const count = Math.ceil(map.regions / map.stride);
+  const every = map.stride / (stride ?? map.stride);
+  const free = "AAAz".repeat(count * every);
   const valueOf = (/** @type {string} */ letter) => letter.charCodeAt(0) - (letter < "a" ? 65 : 71);
   /** @type {Region[]} */
   const regions = [];
-  for (const [, letters, times] of cells.matchAll(/([A-Za-z]{4})(\d{0,4})/g)) {
+  for (const [, letters, times] of (cells + free).matchAll(/([A-Za-z]{4})(\d{0,4})/g)) {
     const [kind, flags, filled, live] = [...letters].map(valueOf);
     const region = {
       used: kind > 0,
@@ -32,8 +38,9 @@ function regionsOf({ cells }) {
       live: live === 51 ? null : Math.min(1, live / Math.max(filled, 1)),
     };
     for (let i = Number(times || 1); i > 0; i--) regions.push(region);
+    if (regions.length >= count * every) break;
   }
-  return regions;
+  return regions.filter((_, index) => index % every === 0).slice(0, count);
 }
 
 /** @param {Region} region @param {Traits} traits */
@@ -168,7 +175,7 @@ class RegionMap {
       const frame = nearestFrame(this.map.frames, this.axis.cursor);
       if (frame === this.frame) return;
       this.frame = frame;
-      this.regions = regionsOf(this.map.frames[frame]);
+      this.regions = regionsOf(this.map.frames[frame], this.map);
       this.refresh();
     });
   }

@@ -86,6 +86,6 @@
  *   wasted: number}} TlabTotals
  * @typedef {TlabTotals & {id: number, name: string, start: number, end: number, allocated: number,
  *   assisting: number, stalled: number, tlabs: (TlabTotals & {time: number})[]}} Thread
- * @typedef {{time: number, during: string, cells: string}} Frame  timeline.cpp encodes the cells.
+ * @typedef {{time: number, during: string, cells: string, stride?: number}} Frame  timeline.cpp encodes the cells.
  * @typedef {{path: number[], allocated: number, live: number, exact: number}} Stack
  */

@@ -73,6 +73,7 @@ std::string map_line(std::span<const std::size_t> looks, const Screen& screen) {
 Dashboard::Dashboard(std::string title, const Settings& resolved)
     : title_{std::move(title)},
       heap_{resolved.max_size},
+      first_regions_{first_regions_shown(resolved)},
       region_{resolved.region_size},
       interval_{resolved.schedule ? 1e-3 : 0.1},  // virtual time passes slowly
       concurrent_{resolved.is_concurrent()} {}
@@ -114,7 +115,7 @@ std::vector<std::string> Dashboard::lines(const Screen& screen) const {
   std::vector<std::string> lines = figures();
   const std::size_t other_rows = lines.size() + 3;  // the scale, the legend and the cursor's
   const std::size_t room = screen.columns * (std::max(screen.rows, other_rows + 1) - other_rows);
-  const std::size_t regions = heap_.count / region_.count;
+  const std::size_t regions = std::max(first_regions_, survey_.regions.size());
   const std::size_t each = (regions + room - 1) / room;
   lines.push_back(
       fmt::format("Map     {} of {} to a letter", counted(each, "region"), rounded_text(region_)));

@@ -34,6 +34,7 @@ class Dashboard final : public Listener {
 
   const std::string title_;
   const Bytes heap_;
+  std::size_t first_regions_;
   const Bytes region_;
   const Seconds interval_;
   const bool concurrent_;

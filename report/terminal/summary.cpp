@@ -34,10 +34,13 @@ std::string heading(const RunResult& result) {
           ? fmt::format("{} mode, {} heuristics", find_setting("mode").print(settings),
                         result.heuristics)
           : fmt::format("collector {}", settings.collector.text());
+  const std::string limit = rounded_text(settings.max_size);
+  const std::string heap =
+      settings.growth_percent ? "a heap that sizes itself up to " + limit : limit + " heap";
   std::string text =
-      fmt::format("{} on {}{}: {} heap, {}\n", result.workload,
+      fmt::format("{} on {}{}: {}, {}\n", result.workload,
                   result.fibers == 0 ? "" : counted(result.fibers, "fiber") + " over ",
-                  counted(result.threads, "thread"), rounded_text(settings.max_size), collector);
+                  counted(result.threads, "thread"), heap, collector);
   if (settings.schedule)
     text += fmt::format("Schedule {}: all times are virtual.\n", *settings.schedule);
   if (result.ending != Ending::kDone)

@@ -81,6 +81,7 @@ struct CycleEnded {
   std::uint64_t failed_regions = 0;
   unsigned tenuring_threshold = 0;
   Bytes nursery{};
+  Bytes reused{};  // the holes that were handed out while it marked
 };
 
 // One thread's TLAB figures since the cycle before, for each thread that allocated.
@@ -132,8 +133,9 @@ struct RegionsSurveyed {
   Seconds time{};
   std::optional<Phase> during{};  // the concurrent phase that prompted it, if not the timer
   HeapUsage usage{};
-  Bytes taken{};                      // by mutators so far, in whole regions
-  std::vector<RegionView> regions{};  // in order of address
+  Bytes taken{};  // by mutators so far, in whole regions
+  // In order of address. A heap that sizes itself leaves out those that it has not reached.
+  std::vector<RegionView> regions{};
 };
 
 using Event = std::variant<CycleStarted, TriggersEvaluated, PhaseEnded, CycleEnded, TlabsRetired,

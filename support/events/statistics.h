@@ -65,8 +65,10 @@ struct CycleCounts {
 
   std::uint64_t abbreviated = 0;
   std::uint64_t young_during_marking = 0;
-  std::uint64_t failed_evacuations = 0;  // cycles in which some copy found no room
-  std::uint64_t out_of_memory = 0;       // requests refused
+  std::uint64_t swept = 0;                 // major cycles that left holes to reuse
+  std::uint64_t reuse_during_marking = 0;  // and those that handed some out while they marked
+  std::uint64_t failed_evacuations = 0;    // cycles in which some copy found no room
+  std::uint64_t out_of_memory = 0;         // requests refused
 };
 
 struct Statistics {

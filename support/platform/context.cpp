@@ -76,6 +76,7 @@ GuardedStack::GuardedStack(std::size_t size, std::size_t mapping_limit)
   if (mprotect(mapping_.bytes().data(), kGuard, PROT_NONE) != 0) {
     throw_at_limit(kernel_mapping_limit());
   }
+  avoid_huge_pages(bytes());  // or an idle fiber could cost 2 MiB
 }
 
 // What the two sides of a switch know of each other.

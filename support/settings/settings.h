@@ -102,6 +102,12 @@ struct Settings {
   bool records_history() const { return history || broken_barrier != Barrier::kNone; }
 };
 
+// How many regions a map of the heap begins with.
+constexpr std::size_t first_regions_shown(const Settings& resolved) {
+  const std::size_t all = resolved.max_size.count / resolved.region_size.count;
+  return resolved.growth_percent && all > 64 ? 64 : all;
+}
+
 // Makes the automatic choices. Throws std::invalid_argument, naming the setting and its range.
 Settings resolve(Settings settings);
 

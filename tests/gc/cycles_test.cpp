@@ -169,10 +169,10 @@ TEST_CASE("a humongous object is freed by any cycle, and moved only by a full on
   Heap heap{
       {.max_size = 8_MiB, .nursery_size = 6_MiB, .wholesale_promotion = false, .verify = true}};
   heap.run([&](Mutator& m) {
+    m.make_uninitialized_array<std::byte>(2'000'000);
     Root array{m, m.make_array<Field<Node>>(200'000)};
     array[199'999] = list(m, 3);
     const std::uint32_t place = place_of(array);
-    m.make_uninitialized_array<std::byte>(2'000'000);
     m.collect(CycleKind::kYoung);
     CHECK(heap.statistics().usage.used() < 1536_KiB);
     m.collect(CycleKind::kMajor);

@@ -160,6 +160,18 @@ TEST_CASE("the sparse type is the commonest linked one whose objects lie far apa
   CHECK(chosen.spacing == 1_KiB);
 }
 
+TEST_CASE("a spine is one thread's own, and can be turned off") {
+  Settings settings = scheduled(1, 32_MiB);
+  settings.region_size = 32_KiB;
+  settings.spines = GENERATE(true, false);
+  Heap heap{settings};
+  heap.run([&](Mutator& m) {
+    const Root head{m, chain(m, 6000, 1000)};
+    CHECK((concurrent(heap).regions.of(place_of(head)).age == core::kSpineAge) == settings.spines);
+    CHECK(core::fast_path<Link>.words == 3);
+  });
+}
+
 TEST_CASE("long-lived links are kept apart from their payloads, and stay so when they move") {
   constexpr std::int32_t kLength = 12'000;
   Settings settings = scheduled(1, 32_MiB);
@@ -199,7 +211,6 @@ TEST_CASE("long-lived links are kept apart from their payloads, and stay so when
     CHECK(age_of(head->next) == core::kSpineAge);
     CHECK(age_of(head->next->payload) == core::kOldAge);
   });
-  CHECK(core::fast_path<Link>.words == 3);
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ TEST_CASE("fragmentation escalates to a full collection") {
     const Stepper no_triggers{m};
     // Humongous, so that no concurrent cycle can close the gaps between them.
     const Root pins{m, m.make_array<Field<ByteArray>>(28)};
-    for (std::size_t i = 0; i < 28; ++i) pins[i] = m.make_array<std::byte>(40'000);
+    for (std::size_t i = 0; i < 28; ++i) pins[i] = m.make_array<std::byte>(60'000);
     for (std::size_t i = 0; i < 28; i += 2) pins[i] = nullptr;
     CHECK(m.make_array<std::byte>(800'000)->size() == 800'000);
     log.stop();
@@ -101,7 +101,7 @@ TEST_CASE("fragmentation escalates to a full collection") {
   CHECK((cycles[0].kind == CycleKind::kMajor && !cycles[0].degenerated));
   CHECK(cycles[1].degenerated);
   CHECK(cycles[2].kind == CycleKind::kFull);
-  CHECK(cycles[2].copied >= Bytes{40'000} * 13);
+  CHECK(cycles[2].copied >= Bytes{60'000} * 13);
 }
 
 TEST_CASE("arrays just over 256 KiB do not each take a large region") {

@@ -40,10 +40,13 @@ TEST_CASE("a humongous object needs free regions that are adjacent") {
     std::erase(heap.regions.young(), &heap.regions.all()[index]);
     heap.regions.release({&heap.regions.all()[index]});
   };
+  const auto take = [&](Bytes size) {
+    return heap.regions.take(0, Taker::kMutator, words_in(size), Region::Use::kHumongous);
+  };
   for (const std::size_t index : {1, 3, 5}) release(index);
-  CHECK(heap.regions.take_humongous(words_in(40_KiB), 0) == nullptr);
+  CHECK(take(40_KiB) == nullptr);
   release(4);
-  CHECK(heap.regions.take_humongous(words_in(90_KiB), 0) == &heap.regions.all()[3]);
+  CHECK(take(90_KiB) == &heap.regions.all()[3]);
   CHECK(heap.regions.free() == 32_KiB);
 }
 

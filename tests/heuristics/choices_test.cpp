@@ -2,9 +2,9 @@
 #include <string>
 
 #include "catch.h"
+#include "heapling/heuristics/capacity.h"
 #include "heapling/heuristics/escalation.h"
 #include "heapling/heuristics/policy.h"
-#include "heapling/heuristics/soft_maximum.h"
 #include "heapling/heuristics/tenuring.h"
 #include "heapling/heuristics/tlab_sizing.h"
 
@@ -83,8 +83,20 @@ TEST_CASE("the soft maximum gives way to live data, up to the hard one") {
   const Settings settings{.max_size = 256_MiB, .soft_max_size = 64_MiB};
   CHECK(effective_capacity(settings, 10_MiB, 30_MiB) == 64_MiB);
   CHECK(effective_capacity(settings, 60_MiB) == 90_MiB);
-  CHECK(effective_capacity(settings, 100_MiB, 5_MiB) == 170_MiB);
+  CHECK(effective_capacity(settings, 100_MiB, 10_MiB) == 165_MiB);
   CHECK(effective_capacity(settings, 200_MiB) == 256_MiB);
+}
+
+TEST_CASE("a heap that sizes itself follows its live data, between its first and its last size") {
+  Settings settings = resolve({.max_size = 1_GiB, .growth_percent = 50});
+  CHECK(effective_capacity(settings, {}) == 6_MiB);
+  CHECK(effective_capacity(settings, 100_MiB) == 156_MiB);
+  CHECK(effective_capacity(settings, 900_MiB) == 1_GiB);
+  settings.initial_size = 64_MiB;
+  CHECK(effective_capacity(settings, 10_MiB) == 64_MiB);
+  settings.growth_percent = 400;
+  settings.soft_max_size = 128_MiB;
+  CHECK(effective_capacity(settings, 50_MiB) == 128_MiB);
 }
 
 TEST_CASE("the tenuring threshold is one past the oldest age that still dies") {

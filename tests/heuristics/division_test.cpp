@@ -1,5 +1,8 @@
 // How memory and work are divided: the nursery, the copy reserve and the pacer.
+#include "heapling/heuristics/division.h"
 #include "catch.h"
+#include "heapling/heuristics/hole_reuse.h"
+#include "heapling/heuristics/large_objects.h"
 #include "heapling/heuristics/nursery.h"
 #include "heapling/heuristics/pacer.h"
 #include "heapling/heuristics/reserve.h"
@@ -17,12 +20,12 @@ const NurseryPlan& after_cycle(Nursery& nursery, Bytes survivors, Bytes room = 2
   nursery.learn({.eden = {.collected = nursery.plan().size, .survived = survivors},
                  .copied = survivors,
                  .work = Seconds{1e-3}});
-  nursery.fit(room);
+  nursery.fit(256_MiB, room);
   return nursery.plan();
 }
 
 TEST_CASE("the nursery grows until its survivors are a small share of it") {
-  Nursery nursery{heap_of_256_mib()};
+  Nursery nursery{heap_of_256_mib(), 256_MiB};
   CHECK(nursery.plan().size == 4_MiB);
   for (int i = 0; i < 50; ++i) after_cycle(nursery, 32_KiB);
   CHECK(nursery.plan().size >= 16_MiB);
@@ -32,14 +35,14 @@ TEST_CASE("the nursery grows until its survivors are a small share of it") {
 }
 
 TEST_CASE("the nursery leaves room for its survivors") {
-  Nursery nursery{heap_of_256_mib()};
+  Nursery nursery{heap_of_256_mib(), 256_MiB};
   for (int i = 0; i < 10; ++i) after_cycle(nursery, nursery.plan().size / 4, 100_MiB);
-  CHECK(as_double(nursery.plan().size) == Approx(as_double(60_MiB)).epsilon(0.01));
+  CHECK(as_double(nursery.plan().size) == Approx(as_double(90_MiB) / 1.375).epsilon(0.01));
 }
 
 TEST_CASE(
     "probes grow rarer while everything survives, and one that finds garbage ends the spell") {
-  Nursery nursery{heap_of_256_mib()};
+  Nursery nursery{heap_of_256_mib(), 256_MiB};
   for (const double spell : {4e-3, 16e-3, 64e-3, 64e-3}) {
     const NurseryPlan& plan = after_cycle(nursery, 4_MiB);
     CHECK(plan.wholesale);
@@ -49,12 +52,62 @@ TEST_CASE(
   CHECK(!after_cycle(nursery, 1_MiB).wholesale);
 }
 
-TEST_CASE("a major cycle copies dense regions only when little else is free for the taking") {
-  const std::vector<Candidate> regions{{.live = 6_MiB, .garbage = 4_MiB},
-                                       {.live = 1_MiB, .garbage = 9_MiB},
-                                       {.live = 10_MiB, .garbage = 100_KiB}};
-  CHECK(worth_copying(regions, {}, 40_MiB) == 7_MiB);
-  CHECK(worth_copying(regions, 100_MiB, 40_MiB) == 1_MiB);
+TEST_CASE("a cramped nursery asks for a major cycle, and less often if that frees nothing") {
+  Nursery nursery{heap_of_256_mib(), 256_MiB};
+  const auto cycles_until_major = [&] {
+    int count = 0;
+    for (; !nursery.wants_major(Seconds{2.1e-3}); ++count) after_cycle(nursery, 1_MiB, 4_MiB);
+    return count;
+  };
+  cycles_until_major();
+  nursery.major_ended(100_MiB);
+  CHECK(cycles_until_major() == 5);
+  nursery.major_ended({});
+  CHECK(cycles_until_major() == 17);
+}
+
+TEST_CASE("holes are available to the old generation, and the nursery's regions are not") {
+  Nursery nursery{heap_of_256_mib(), 256_MiB};
+  Division division{heap_of_256_mib(), 256_MiB};
+  HeapNow now{.usage = {.old = 150_MiB, .holes = 90_MiB}};
+  division.major_ended({.marked = 150_MiB, .freeable = 106_MiB}, nursery);
+  division.plan(now, nursery, true);
+  CHECK(division.available_to_old(now) == 98_MiB);
+  CHECK(division.available(now) == 16_MiB);
+
+  SECTION("evacuation waits until half of the nursery's regions have gone") {
+    now.usage.holes = 102_MiB;
+    CHECK(division.regions_to_free(now, {}, {}) == 0_B);
+    now.usage.holes = 104_MiB;
+    CHECK(division.regions_to_free(now, {}, {}) == 10_MiB);
+    CHECK(division.regions_to_free(now, 2_MiB, {}) == 0_B);
+  }
+  SECTION("objects that fit no hole make the regions the limit") {
+    now.allocating_old = true;
+    CHECK(division.available(now) == 106_MiB);
+    division.major_ended({.marked = 150_MiB, .allocated = 80_MiB, .too_large = 40_MiB}, nursery);
+    CHECK(division.available(now) == 32_MiB);
+    CHECK(division.regions_to_free(now, {}, {}) > 37_MiB);
+  }
+}
+
+TEST_CASE("the densest regions are swept first, and the sparsest are copied into their holes") {
+  const std::vector<Candidate> regions{
+      {0, 60_KiB, 40_KiB}, {1, 10_KiB, 90_KiB}, {2, 100_KiB, 1_KiB}, {3, 30_KiB, 70_KiB}};
+  CHECK(regions_to_sweep(regions, {}) == std::vector<std::uint32_t>{1, 3, 0});
+  CHECK(regions_to_sweep(regions, {.indices = {1}}) == std::vector<std::uint32_t>{3, 0});
+  CHECK(live_that_fits(regions, {}) == 10_KiB);
+  CHECK(live_that_fits(regions, 20_KiB) == 40_KiB);
+}
+
+TEST_CASE("objects of any one size fill four fifths of the regions that they are given") {
+  for (Bytes size = 8_B; size < 4_MiB; size += 1000_B) {
+    const bool alone = size > 256_KiB && gets_own_regions(size, 256_KiB, 16_MiB, 256_MiB);
+    const Bytes room =
+        alone ? whole_regions(size, 256_KiB) : room_for_several(size, 256_KiB, 256_MiB);
+    REQUIRE(share(size * (room.count / size.count), room) >= 0.8);
+  }
+  CHECK(gets_own_regions(257_KiB, 256_KiB, 15_MiB, 256_MiB));
 }
 
 TEST_CASE("the copy budget leaves mutators from an eighth to a half of what is free") {
@@ -86,16 +139,6 @@ TEST_CASE("a mutator assists when the cycle is behind, or has no worker") {
 
   cycle.runway_left = {};
   CHECK(owed().time.count() == Approx(0.01));
-}
-
-TEST_CASE("with no worker, an early start is worth only a twentieth of the heap") {
-  const auto allowed = [](unsigned workers, double mib_a_second) {
-    return time_to_allow(Seconds{0.16}, workers, 200_MiB, {mib_a_second * (1 << 20)}).count();
-  };
-  CHECK(allowed(2, 1000) == Approx(0.08));
-  CHECK(allowed(0, 0) == Approx(0.16));
-  CHECK(allowed(0, 200) == Approx(0.05));
-  CHECK(allowed(0, 10'000) == Approx(0.01));
 }
 
 }  // namespace

@@ -253,13 +253,16 @@ TEST_CASE("the average rate fires when memory would not outlast a sleep and a cy
   CHECK_FALSE(average_rate(heap));
 }
 
-TEST_CASE("with no processor for a worker, only the thresholds start a cycle") {
+TEST_CASE("a forecast starts a cycle only as early as that is worth") {
+  // The cycle needs 21 MiB, and 10 are allocatable. With 16 worth spending, 16 x 16 / 21 are spent.
+  const auto [worth, fires] = GENERATE(table<std::optional<Bytes>, bool>(
+      {{std::nullopt, true}, {16_MiB, true}, {12_MiB, false}, {0_B, false}}));
   Rig rig;
-  rig.heap.unaided = GENERATE(false, true);
+  rig.heap.worth = worth;
   rig.cycle(20ms, 1000);
   rig.decline(50, 1ms, 1000);
   rig.heap.available = 15_MiB;
-  CHECK(rig.tick(1ms, 1000).has_value() == !rig.heap.unaided);
+  CHECK(rig.tick(1ms, 1000).has_value() == fires);
   rig.heap.available = 9_MiB;
   CHECK(rig.tick(1ms, 1000));
 }
@@ -406,9 +409,10 @@ TEST_CASE("the penalty is waived only for a cycle that began at once") {
 }
 
 TEST_CASE("the thresholds come first, and learning begins again after a request") {
-  Rig rig{Settings{}};
+  const Mode mode = GENERATE(Mode::kGenerational, Mode::kSingle);
+  Rig rig{Settings{.mode = mode}};
   rig.heap.available = 69_MiB;
-  for (int i = 0; i < 5; ++i) {
+  for (int i = 0; i < (mode == Mode::kSingle ? 5 : 1); ++i) {
     CHECK(rig.tick(1ms, 1).value().rule == Rule::kLearning);
     rig.cycle(1ms);
   }

@@ -49,7 +49,7 @@ std::vector<Reference> references(bool small) {
     row.work = row.workload + " --size " + size + " --requests " + requests;
     if (row.workload != "#" && (requests == "20") == small) found.push_back(row);
   }
-  REQUIRE(found.size() == 10);
+  REQUIRE(found.size() == (small ? 18U : 10U));
   return found;
 }
 

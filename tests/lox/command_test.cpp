@@ -65,10 +65,6 @@ TEST_CASE("errors have Lox's words and statuses") {
   CHECK(full.status == 3);
   CHECK_THAT(full.err, ContainsSubstring("[line 2] in script\nTry --heap"));
   CHECK_THAT(full.err, !ContainsSubstring("--size"));
-
-  const Finished wasteful = run(
-      "var a = array(99);\nfor (var i = 0; ; i = i + 1) set(a, i, buffer(66000));", "--heap 4m");
-  CHECK_THAT(wasteful.err, ContainsSubstring("another --region-size"));
 }
 
 TEST_CASE("the options of work apply to a program") {

@@ -119,7 +119,6 @@ TEST_CASE("resolving leaves no choice open, and changes nothing the second time"
   for (const Setting& setting : setting_table()) CHECK(setting.print(once) == setting.print(twice));
 
   CHECK(resolve({.broken_barrier = Barrier::kLoad}).verify);
-  CHECK(resolve({.schedule = 1}).max_size == 256_MiB);
 }
 
 TEST_CASE("settings that disagree are refused by name") {

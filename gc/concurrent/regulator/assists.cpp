@@ -34,13 +34,14 @@ Bytes Assists::next_check(const MutatorState& thread) const {
   return ThreadState::of(thread).checked_position + stride(settings_);
 }
 
-void Assists::pace(MutatorState& thread) {
+void Assists::pace(MutatorState& thread, Bytes request) {
   ThreadState& pacing = ThreadState::of(thread);
   const Bytes allocated = thread.tlab.position() - pacing.checked_position;
   if (allocated < stride(settings_) / 2) return;
   pacing.checked_position = thread.tlab.position();
   Mutators::publish(thread);
   scheduler_.step(cost::kByteAllocated, allocated);
+  if (must_wait()) mutators_.stall(thread, request, [&] { return !must_wait(); });
   if (!workers_.has_work() || !allowed()) {
     workers_.enlist();
     return;
@@ -57,6 +58,12 @@ void Assists::pace(MutatorState& thread) {
   }
   workers_.enlist();
   pacing.checked_time = scheduler_.now();
+}
+
+// Assists alone cannot hold a heap to its capacity, since a worker may have all the work in hand.
+bool Assists::must_wait() const {
+  return allowed() && (cycles_.young.running() || cycles_.major.running()) &&
+         regulator_.is_overdrawn();
 }
 
 Seconds Assists::owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) const {

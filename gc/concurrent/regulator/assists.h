@@ -17,7 +17,7 @@ class Assists {
           const Regulator& regulator);
 
   // A safepoint, in the slow path of allocation: does the work that the thread owes.
-  void pace(MutatorState& thread);
+  void pace(MutatorState& thread, Bytes request);
   // The position at which pace() next wants a word with the thread.
   Bytes next_check(const MutatorState& thread) const;
 
@@ -28,6 +28,7 @@ class Assists {
 
  private:
   bool allowed() const;
+  bool must_wait() const;
   SliceDone assist(MutatorState& thread, Seconds length);
   Seconds owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) const;
 

@@ -22,10 +22,9 @@ Regulator::Regulator(const RegulatorParts& parts, const PolicyFactory& make)
     : RegulatorParts(parts),
       lock_(scheduler),
       major_{.policy = make ? make(settings) : make_policy(settings)},
-      capacity_(effective_capacity(settings, {})),
-      nursery_(settings, capacity_),
+      division_(settings, effective_capacity(settings, {})),
+      nursery_(settings, capacity()),
       tenuring_threshold_(tenuring_threshold({}, 1, settings.tuning)),
-      reserve_limit_(settings.max_size / 2),
       allocating_old_(settings.mode == Mode::kSingle) {
   if (settings.mode == Mode::kGenerational && settings.heuristics == Heuristics::kAdaptive) {
     young_.policy = make_young_policy(settings);
@@ -77,7 +76,7 @@ Bytes Regulator::evaluate_young() {
                   .emptied = eden_emptied_,
                   .now = scheduler.now(),
                   .allocating_old = allocating_old_,
-                  .room_to_probe = free_regions() >= nursery_.least_room() / 2};
+                  .room_to_probe = division_.free_regions(memory()) >= nursery_.least_room() / 2};
   const YoungVerdict verdict = young_trigger(eden, nursery_.plan(), settings);
   if (verdict.trigger) {
     requests.request(CycleKind::kYoung, *verdict.trigger);
@@ -100,32 +99,27 @@ Bytes Regulator::ask(Watch& watch, CycleKind kind) {
   return kNoLimit;
 }
 
-// With two generations, each policy's capacity is the memory that its cycles can get back.
-Bytes Regulator::capacity_for(CycleKind kind) const {
-  if (settings.mode == Mode::kSingle) return capacity_;
-  const HeapUsage usage = regions.usage();
-  return std::max(capacity_ - (of_young(kind) ? usage.old + usage.holes : live_), capacity_ / 64);
-}
+HeapNow Regulator::memory() const { return {regions.usage(), regions.reserve(), allocating_old_}; }
 
+// With two generations, each policy's capacity is the memory that its cycles can get back.
 Observation Regulator::observe(CycleKind kind) const {
+  const HeapNow now = memory();
   const Bytes taken = regions.taken_by_mutators();
-  Observation heap{.now = scheduler.now(), .sleep = sleep_, .capacity = capacity_for(kind)};
+  Observation heap{.now = scheduler.now(), .sleep = sleep_};
   if (of_young(kind)) {
-    heap.available = free_regions() - regions.reserve();
+    heap.capacity = division_.spare_for_young(now);
+    heap.available = division_.free_regions(now) - now.reserve;
     heap.allocated = taken;
-    heap.worth = heap.capacity / 8;
   } else {
-    heap.available = available_to_old();
-    if (settings.mode == Mode::kGenerational) {
-      heap.worth = heap.capacity / (workers.have_a_processor() ? 3 : 6);
-    } else if (!workers.have_a_processor()) {
-      heap.worth = Bytes{};
-    }
+    heap.capacity = settings.mode == Mode::kSingle ? capacity() : division_.spare();
+    heap.available = division_.available_to_old(now);
     // Not the region just begun. Each cycle retires that one, so in a nearly full heap a few
     // objects would be reason enough for the next, and the program would hardly move.
     const Bytes filled = taken - eden_start_ - settings.region_size;
     heap.allocated = promoted_ + (allocating_old_ ? filled : Bytes{});
   }
+  heap.worth =
+      worth_of_an_early_start(heap.capacity, kind, settings.mode, workers.have_a_processor());
   const bool by_region = of_young(kind) || allocating_old_;
   heap.refills = by_region ? taken.count / settings.region_size.count : promotions_;
   return heap;
@@ -138,7 +132,7 @@ void Regulator::explicit_request() {
 
 Bytes Regulator::excess() {
   const std::scoped_lock guard{lock_};
-  return regions.usage().committed - capacity_ - capacity_ / 8;
+  return regions.usage().committed - capacity() - capacity() / 8;
 }
 
 void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnded& cycle) try {
@@ -162,44 +156,29 @@ void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnde
   const std::scoped_lock guard{lock_};
   choice_.young_again = allocating_old_ && nursery_.suffers_nepotism(marked);
   if (choice_.young_again) return;
-  const HeapUsage usage = regions.usage();
-  inputs.capacity = capacity_;
+  const HeapNow now = memory();
+  inputs.capacity = capacity();
   inputs.free = regions.free() + inputs.immediate_garbage;
   const Watch& allocation = young_.policy && !allocating_old_ ? young_ : major_;
   const Bytes meanwhile = allocation.rate() * time_for(major_.evacuation_work);
   inputs.max_live =
-      copy_budget(inputs.free, nursery_.survivors_of(usage.young), meanwhile, settings);
-  if (settings.reuses_holes()) {
-    too_large_share_ = share(holes.too_large() - std::exchange(too_large_, holes.too_large()),
-                             regions.taken() - std::exchange(taken_, regions.taken()));
-    inputs.max_live = live_that_fits(candidates, inputs.max_live);
-    const Bytes staying = usage.old + usage.holes - inputs.immediate_garbage;
-    const Bytes wanted = regions_to_free(staying, regions_needed(), capacity_);
-    // The program, a thread that found no room, and a heap at rest all want what can be had.
-    const Rule cause = cycle.cause.rule;
-    const bool thorough = cause == Rule::kExplicit || cause == Rule::kAllocationFailure ||
-                          cause == Rule::kGuaranteedInterval;
-    if (!thorough) inputs.wanted = wanted;
+      copy_budget(inputs.free, nursery_.survivors_of(now.usage.young), meanwhile, settings);
+  if (settings.reuses_holes()) inputs.max_live = live_that_fits(candidates, inputs.max_live);
+  if (settings.reuses_holes() && !evacuates_all_it_can(cycle.cause.rule)) {
+    const Bytes for_probe = nursery_.room_for_probe(scheduler.now(), major_.marking_work);
+    inputs.wanted = division_.regions_to_free(now, inputs.immediate_garbage, for_probe);
   }
 
   const CollectionSet set = major_.policy->choose(inputs);
-  for (const std::uint32_t index : set.indices)
+  for (const std::uint32_t index : set.indices) {
     choice_.to_evacuate.push_back(&regions.all()[index]);
+  }
   if (!settings.reuses_holes()) return;
   for (const std::uint32_t index : regions_to_sweep(candidates, set)) {
     choice_.to_sweep.push_back(&regions.all()[index]);
   }
 } catch (...) {
   breakdown.break_down();
-}
-
-// What holes cannot serve: the nursery, or a probe that has long waited for room; and the objects
-// that fit no hole.
-Bytes Regulator::regions_needed() const {
-  const Bytes for_large = scaled(capacity_ - live_, too_large_share_);
-  if (!allocating_old_) return for_young_ + for_large;
-  const bool overdue = scheduler.now() > nursery_.plan().probe_at + major_.marking_work * 32;
-  return for_large + (overdue ? nursery_.least_room() : Bytes{});
 }
 
 Regulator::Choice Regulator::take_choice() {
@@ -257,6 +236,7 @@ void Regulator::flipping(Cycle& cycle, const RegionList& old_regions) {
   eden_emptied({});
   const std::scoped_lock guard{lock_};
   const Bytes young = regions.usage().young;
+  // A major cycle that has made everything young again ends a spell of allocating old too.
   if (of_young(cycle.record.kind) || young != Bytes{}) allocating_old_ = false;
   Bytes old_live;
   cycle.record.collection_set = young;
@@ -265,12 +245,13 @@ void Regulator::flipping(Cycle& cycle, const RegionList& old_regions) {
     cycle.record.collection_set += bytes_in(region->size());
   }
   cycle.record.tenuring_threshold = tenuring_threshold_;
-  regions.set_reserve(reserve_for(young, old_live));
+  regions.set_reserve(division_.room_for(memory(), nursery_.survivors_of(young),
+                                         tenuring_threshold_ == 1, old_live));
   // The pacer starts afresh, with what is left of the work and of the memory.
   if (!of_young(cycle.record.kind)) major_.marking_work = cycle.work();
   cycle.paced_from = cycle.work();
   cycle.expected_work = watch_of(cycle.record.kind).evacuation_work;
-  cycle.runway = available();
+  cycle.runway = division_.available(memory());
 }
 
 void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
@@ -296,19 +277,7 @@ void Regulator::cycle_ended(Cycle& cycle) {
   Watch& watch = watch_of(record.kind);
   watch.running = false;
   record.consumed = observe(record.kind).allocated - watch.allocated_at_start;
-  if (!of_young(record.kind)) {
-    const Bytes for_young = settings.mode == Mode::kSingle ? Bytes{} : nursery_.least_room();
-    const Bytes retained = settings.reuses_holes()
-                               ? record.marked + regions.wasted()
-                               : std::max(record.marked, regions.usage().old - record.consumed);
-    capacity_ = effective_capacity(settings, retained,
-                                   least_reserve(capacity_, settings.tuning) + for_young);
-    live_ = record.marked;
-    nursery_.major_ended(record.before.old + record.before.holes - record.after.old -
-                         record.after.holes);
-    const Bytes spare = regions.free() + regions.usage().holes;
-    reserve_limit_ = regions.size_of(regions.regions_for(words_in(spare)) / 2);
-  }
+  if (!of_young(record.kind)) major_ended(record);
   replan();
   if (record.kind == CycleKind::kPromotion) return;
 
@@ -328,51 +297,30 @@ Seconds Regulator::time_for(Seconds work) const {
   return work / (workers.have_a_processor() ? workers.count() : 1);
 }
 
+void Regulator::major_ended(const CycleEnded& record) {
+  const Bytes retained = settings.reuses_holes()
+                             ? record.marked + regions.wasted()
+                             : std::max(record.marked, regions.usage().old - record.consumed);
+  division_.major_ended({.marked = record.marked,
+                         .retained = retained,
+                         .freeable = regions.free() + regions.holes(),
+                         .allocated = regions.taken() - std::exchange(taken_, regions.taken()),
+                         .too_large = holes.take_too_large()},
+                        nursery_);
+  nursery_.major_ended(HeapNow{record.before}.old_regions() - HeapNow{record.after}.old_regions());
+}
+
 void Regulator::replan() {
-  const HeapUsage usage = regions.usage();
-  const Bytes least = std::min(least_reserve(capacity_, settings.tuning), reserve_limit_);
-  // Where there are holes to copy into, no region need be kept back.
-  kept_ = settings.reuses_holes() && live_ != Bytes{} ? Bytes{} : least;
-  nursery_.fit(capacity_, capacity_ - usage.old - usage.holes - kept_);
-  for_young_ = allocating_old_ ? Bytes{} : nursery_.room(capacity_ - live_);
-  const Bytes young = allocating_old_ ? Bytes{} : nursery_.plan().size;
-  regions.set_reserve(std::clamp(reserve_for(young, {}), kept_, reserve_limit_));
+  regions.set_reserve(division_.plan(memory(), nursery_, tenuring_threshold_ == 1));
   // Not what is available as a cycle starts, which may be nothing at all.
-  tlab_capacity_ = allocating_old_ ? available() : nursery_.plan().size;
+  tlab_capacity_ = allocating_old_ ? division_.available(memory()) : nursery_.plan().size;
   next_look_.store(0, std::memory_order_relaxed);
-}
-
-// The whole regions that copies will need. Those that become old, or stay so, go into holes first.
-Bytes Regulator::reserve_for(Bytes young, Bytes old_live) const {
-  const Bytes survivors = nursery_.survivors_of(young);
-  const Bytes in_holes = regions.usage().holes / 2;
-  const Bytes promoted = tenuring_threshold_ == 1 ? in_holes - old_live : Bytes{};
-  return room_to_copy(survivors - promoted, old_live - in_holes, settings);
-}
-
-// Within the capacity.
-Bytes Regulator::free_regions() const {
-  const HeapUsage usage = regions.usage();
-  return capacity_ - usage.used() - usage.holes;
-}
-
-// How far the old generation may grow.
-Bytes Regulator::available_to_old() const {
-  const HeapUsage usage = regions.usage();
-  const Bytes kept = allocating_old_ ? regions.reserve() : std::max(kept_, for_young_);
-  const Bytes in_regions = capacity_ - usage.old - usage.holes - kept;
-  return std::min(usable_memory(in_regions, usage.holes, too_large_share_), capacity_ - usage.old);
 }
 
 // Until a major cycle flips, young cycles can still give the young generation back.
 Bytes Regulator::runway(const Cycle& cycle) const {
   const bool evacuating = of_young(cycle.record.kind) || cycle.phase == Phase::kEvacuate;
-  return evacuating ? available() : available_to_old();
-}
-
-// What mutators may allocate with no cycle's help.
-Bytes Regulator::available() const {
-  return allocating_old_ ? available_to_old() : free_regions() - regions.reserve();
+  return evacuating ? division_.available(memory()) : division_.available_to_old(memory());
 }
 
 }  // namespace heapling::core

@@ -12,6 +12,7 @@
 
 #include "heapling/gc/concurrent/holes.h"
 #include "heapling/gc/concurrent/regulator/workers.h"
+#include "heapling/heuristics/division.h"
 #include "heapling/heuristics/nursery.h"
 #include "heapling/heuristics/policy.h"
 #include "heapling/threads/breakdown.h"
@@ -28,7 +29,7 @@ struct RegulatorParts {
   Safepoint& safepoint;
   Breakdown& breakdown;
   Regions& regions;
-  const Holes& holes;
+  Holes& holes;
   Workers& workers;
 };
 
@@ -65,7 +66,8 @@ class Regulator : RegulatorParts {
 
   // For running mutators too.
   bool allocating_old() const { return allocating_old_; }
-  Bytes capacity() const { return capacity_; }
+  Bytes capacity() const { return division_.capacity(); }
+  bool is_overdrawn() const { return division_.is_overdrawn(memory()); }
   Bytes tlab_capacity() const { return tlab_capacity_; }
   // The memory that mutators may use up before this cycle must have ended.
   Bytes runway(const Cycle& cycle) const;
@@ -87,14 +89,10 @@ class Regulator : RegulatorParts {
   void evaluate();
   Bytes evaluate_young();
   Bytes ask(Watch& watch, CycleKind kind);
-  Bytes capacity_for(CycleKind kind) const;
+  HeapNow memory() const;
   Observation observe(CycleKind kind) const;
   Watch& watch_of(CycleKind kind);
-  Bytes free_regions() const;
-  Bytes available() const;
-  Bytes reserve_for(Bytes young, Bytes old_live) const;
-  Bytes regions_needed() const;
-  Bytes available_to_old() const;
+  void major_ended(const CycleEnded& record);
   Seconds time_for(Seconds work) const;
   void replan();
 
@@ -106,19 +104,13 @@ class Regulator : RegulatorParts {
   Lock lock_;
   Watch young_;
   Watch major_;
-  Bytes capacity_;
+  Division division_;
   Nursery nursery_;
   unsigned tenuring_threshold_;
   Seconds sleep_{};
   Bytes tlab_capacity_;  // what mutators can allocate between two cycles
-  Bytes live_;
-  Bytes kept_;  // the whole regions that the old generation leaves, besides the nursery
-  Bytes reserve_limit_;
-  Bytes for_young_;
-  Bytes taken_;
-  double too_large_share_ = 0;
-  Bytes too_large_;   // Holes::too_large() at the last choice
-  Bytes eden_start_;  // Regions::taken_by_mutators() when eden was last empty
+  Bytes taken_;          // Regions::taken() when the last major cycle ended
+  Bytes eden_start_;     // Regions::taken_by_mutators() when eden was last empty
   Seconds eden_emptied_{};
   Bytes promoted_;  // all growth of the old generation, up to then
   std::uint64_t promotions_ = 0;

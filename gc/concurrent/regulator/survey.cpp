@@ -1,6 +1,7 @@
 #include "heapling/gc/concurrent/regulator/survey.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace heapling::core {
 
@@ -8,9 +9,15 @@ void Surveyor::survey(std::optional<Phase> during) {
   const Seconds now = scheduler.now();
   if (!events.survey_due(now, during)) return;
   RegionsSurveyed event{now, during, regions.usage(), regions.taken_by_mutators()};
-  event.regions.reserve(regions.all().size());
+  std::size_t count = shown.load(kRelaxed);
+  for (std::size_t i = count; i < regions.all().size(); ++i) {
+    if (surveyed(regions.all()[i].use) == Region::Use::kFree) continue;
+    count = std::min(std::bit_ceil(i + 1), regions.all().size());
+    shown.store(count, kRelaxed);
+  }
+  event.regions.reserve(count);
   Region* head = regions.all().data();
-  for (Region& region : regions.all()) {
+  for (Region& region : regions.all().first(count)) {
     const Region::Use use = surveyed(region.use);
     RegionView& view = event.regions.emplace_back();
     if (use == Region::Use::kFree) continue;

@@ -4,6 +4,7 @@
 // a pause may show some regions as before it and some as after.
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "heapling/gc/concurrent/marker.h"
@@ -19,6 +20,8 @@ struct Surveyor {
   EventQueue& events;
   Regions& regions;
   const Marker& marker;
+  // A heap that sizes itself shows no more regions than it has reached. Only drawn, so relaxed.
+  std::atomic<std::size_t> shown;
 };
 
 }  // namespace heapling::core

@@ -28,7 +28,7 @@ class MarkedCluster {
 
   [[gnu::always_inline]] void mark(Range words) {
     if (words.size() >= kBlock) [[unlikely]] {
-      return bitmap_.mark(words);
+      return bitmap_.mark_words(words);
     }
     const Words block = words.begin % Cluster::kWords / kBlock;
     const std::uint64_t bits = (std::uint64_t{1} << words.size()) - 1;
@@ -88,7 +88,7 @@ class MarkedRun {
     }
     run_.end = words.end;
   }
-  [[gnu::always_inline]] void publish() { bitmap_.mark(std::exchange(run_, {})); }
+  [[gnu::always_inline]] void publish() { bitmap_.mark_words(std::exchange(run_, {})); }
 
  private:
   MarkBitmap& bitmap_;

@@ -1,16 +1,14 @@
-#include "heapling/threads/cycle_statistics.h"
+#include "heapling/support/events/cycle_statistics.h"
 
 namespace heapling::core {
 
-void CycleStatistics::begin_pause(Seconds requested, const MutatorState* runner,
-                                  const HeapUsage& usage, bool traces) {
+void CycleStatistics::begin_pause(Seconds requested, std::uint32_t runner, const HeapUsage& usage,
+                                  bool traces) {
   traces_ = traces;
   runner_time_ = runner_time();
   stopped_at_ = scheduler_.now();
-  pause_ = {.start = requested,
-            .reaching = stopped_at_ - requested,
-            .thread = runner != nullptr ? runner->totals.thread : 0,
-            .before = usage};
+  pause_ = {
+      .start = requested, .reaching = stopped_at_ - requested, .thread = runner, .before = usage};
 }
 
 CycleEnded CycleStatistics::begin_cycle(CycleKind kind, const Decision& cause) {
@@ -69,6 +67,8 @@ void CycleStatistics::count(const CycleEnded& cycle) {
   ++*by_kind.at(static_cast<std::size_t>(cycle.outcome()));
   if (cycle.abbreviated) ++counts.abbreviated;
   if (cycle.during_marking) ++counts.young_during_marking;
+  if (cycle.kind == CycleKind::kMajor && cycle.after.holes != Bytes{}) ++counts.swept;
+  if (cycle.reused != Bytes{}) ++counts.reuse_during_marking;
   if (cycle.failed_regions != 0) ++counts.failed_evacuations;
 }
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "heapling/support/events/event_queue.h"
-#include "heapling/threads/mutator_state.h"
+#include "heapling/support/platform/scheduler.h"
 
 namespace heapling::core {
 
@@ -17,9 +17,8 @@ class CycleStatistics {
   CycleStatistics(Scheduler& scheduler, EventQueue& events)
       : scheduler_(scheduler), events_(events), lock_(scheduler) {}
 
-  // In a pause, in this order.
-  void begin_pause(Seconds requested, const MutatorState* runner, const HeapUsage& usage,
-                   bool traces);
+  // In a pause, in this order. `runner` is the number of the mutator that runs it, or 0.
+  void begin_pause(Seconds requested, std::uint32_t runner, const HeapUsage& usage, bool traces);
   CycleEnded begin_cycle(CycleKind kind, const Decision& cause);
   void announce(const CycleEnded& cycle);
   void end_cycle(const CycleEnded& cycle);
