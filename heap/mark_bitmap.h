@@ -41,13 +41,11 @@ class MarkBitmap {
     return true;
   }
 
-  // Sets some bits of the block that `offset` is in.
-  void mark(Offset offset, std::uint64_t bits) {
-    if (bits == kAll) return block(offset).store(bits, std::memory_order_relaxed);
-    block(offset).fetch_or(bits, std::memory_order_relaxed);
-  }
   void mark_words(Range words) {
-    for_each_block(words, [&](Offset at, std::uint64_t bits) { mark(at, bits); });
+    for_each_block(words, [&](Offset at, std::uint64_t bits) {
+      if (bits == kAll) return block(at).store(bits, std::memory_order_relaxed);
+      block(at).fetch_or(bits, std::memory_order_relaxed);
+    });
   }
   void unmark_words(Range words) {
     for_each_block(words, [&](Offset at, std::uint64_t bits) {

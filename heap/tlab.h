@@ -54,8 +54,9 @@ class Tlab {
   // Makes the allocation that would end at or beyond `limit` take the slow path.
   // Pairing "attention" (mutator_state.h): the caller then rereads its pause flag.
   void set_end(Bytes limit) {
-    const Words room = words_in(limit - position() - 1_B);
-    end_.store(top_ + std::min(room, tail().size()), std::memory_order_seq_cst);
+    const Words end = top_ + std::min(words_in(limit - position() - 1_B), tail().size());
+    // This store waits for all earlier ones, so it is worth avoiding.
+    if (end != end_.load(std::memory_order_relaxed)) end_.store(end, std::memory_order_seq_cst);
   }
   // The one call that another thread may make. Pairing "attention".
   void interrupt() { end_.store(0, std::memory_order_seq_cst); }

@@ -12,7 +12,7 @@
 namespace heapling {
 
 // What a heap that sizes itself has on top, so that a little live data still gets a nursery.
-constexpr Bytes kLeastGrowth = 6_MiB;
+constexpr Bytes kLeastGrowth = 4_MiB;
 
 // `live` is what the last major cycle could not free, and `reserves` what is kept beside it.
 inline Bytes effective_capacity(const Settings& settings, Bytes live, Bytes reserves = {}) {

@@ -24,7 +24,7 @@ Bytes Division::free_regions(const HeapNow& now) const {
 // If a share of what is allocated fits no hole, holes are of use only while the regions last.
 Bytes Division::available_to_old(const HeapNow& now) const {
   const Bytes kept = now.allocating_old ? now.reserve : std::max(least_reserve_, for_young_);
-  const Bytes regions = capacity_ - now.old_regions() - kept;
+  const Bytes regions = capacity_ - now.old_regions() - std::max(kept, for_copies_);
   const Bytes all = std::min(regions + now.usage.holes, capacity_ - now.usage.old);
   return too_large_ > 0 ? std::min(all, scaled(regions, 1 / too_large_)) : all;
 }
@@ -54,6 +54,8 @@ void Division::major_ended(const MajorOutcome& cycle, const Nursery& nursery) {
   capacity_ = effective_capacity(settings_, cycle.retained,
                                  least_reserve(capacity_, settings_.tuning) + for_young);
   live_ = cycle.marked;
+  // Without holes, a cycle frees only as much as it has room to copy.
+  if (!settings_.reuses_holes()) for_copies_ = std::min(cycle.copied * 2, spare() / 3);
   const Bytes region = settings_.region_size;
   most_reserve_ = region * (whole_regions(cycle.freeable, region).count / region.count / 2);
   too_large_ = cycle.too_large > region * 2 ? share(cycle.too_large, cycle.allocated) : 0;

@@ -23,6 +23,7 @@ struct HeapNow {
 
 struct MajorOutcome {
   Bytes marked{};
+  Bytes copied{};
   Bytes retained{};  // with the gaps that nothing can use
   Bytes freeable{};  // free regions and holes, in the whole heap
   // Since the major cycle before.
@@ -63,6 +64,7 @@ class Division {
   Bytes most_reserve_;
   Bytes least_reserve_;
   Bytes for_young_;
+  Bytes for_copies_;
   double too_large_ = 0;  // the share of recent allocation that fitted no hole
 };
 

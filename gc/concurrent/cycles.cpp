@@ -21,9 +21,8 @@ Tasks for_each_entry(BlockTable<Entry>& table, auto action) {
 }
 
 Tasks for_each_region(const RegionList& regions, bool wanted, auto action) {
-  return {wanted ? regions.size() : 0, [&regions, action](std::size_t index, Tracer& tracer) {
-            action(*regions[index], tracer);
-          }};
+  const auto run = [&regions, action](std::size_t nth, Tracer& it) { action(*regions[nth], it); };
+  return {wanted ? regions.size() : 0, run};
 }
 
 // By a swap, since a mutator may have released the handle or given it another target.

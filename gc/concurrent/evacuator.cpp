@@ -165,18 +165,16 @@ void Evacuator::walk_old_regions() {
   const Offset end = region.top_at_flip;
   const MarkBitmap& marks = marker_.last_marks();
   const auto next = [&](Offset at) { return region.marked ? marks.next_marked(at, end) : at; };
-  std::array<Object, 2 * kChunkSize> objects;
-  std::size_t count = 0;
+  const std::size_t below = tracer.evacuating.size();
   Offset at = next(from.offset);
-  while (at < end && count < objects.size()) {
+  for (std::size_t count = 0; at < end && count < 2 * kChunkSize; ++count) {
     __builtin_prefetch(address_of(at + kLookAhead));
-    objects[count++] = {at};
+    push_slots({at}, tracer.evacuating);
     at = next(static_cast<Offset>(at + Object{at}.header().words()));
   }
-  if (at < end) tracer.evacuating.push_back(Work::of(Object{at}));
-  for (const Object object : std::span{objects}.first(count)) {
-    push_slots(object, tracer.evacuating);
-  }
+  // Under its slots, so that the stack stays short.
+  const auto place = tracer.evacuating.begin() + static_cast<std::ptrdiff_t>(below);
+  if (at < end) tracer.evacuating.insert(place, Work::of(Object{at}));
 }
 
 [[gnu::noinline]] void Evacuator::retire(Tracer& tracer, Age age) {

@@ -58,10 +58,6 @@ template <class T>
 void publish(T& field, T value) {
   std::atomic_ref{field}.store(value, std::memory_order_relaxed);
 }
-template <class T>
-T surveyed(T& field) {
-  return std::atomic_ref{field}.load(std::memory_order_relaxed);
-}
 
 // Visits the objects of a parsable region, fillers and from-space copies included. The visitor may
 // overwrite the object that it is given.

@@ -87,6 +87,7 @@ void Regions::occupy(Region& region, Region::Use use, Words size, Words used) {
   region.end = static_cast<Offset>(region.begin + (regions_for(size) * region_words()));
   region.top.store(static_cast<Offset>(region.begin + used), kRelaxed);
   for (Region& part : parts_of(region)) {
+    publish(part.marked, false);
     part.place = static_cast<std::uint32_t>(&part - &region);
     publish(part.use, part.place == 0 ? use : Region::Use::kContinuation);
   }
@@ -162,7 +163,6 @@ void Regions::seize_all() {
 
 void Regions::assign_old(Region& region, Region::Use use, Words used) {
   occupy(region, use, used, used);
-  for (Region& part : parts_of(region)) publish(part.marked, false);
   enlist(region, kOldAge, 0);
 }
 

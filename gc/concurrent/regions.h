@@ -84,7 +84,6 @@ class Regions {
   Bytes free() const { return size_of(free_count_.load(std::memory_order_relaxed)); }
   Bytes reserve() const { return size_of(reserve_.load(std::memory_order_relaxed)); }
   Bytes holes() const { return bytes_in(holes_.load(kRelaxed)); }
-  Bytes available() const { return free() - reserve(); }
   // What humongous objects leave unused of their regions.
   Bytes wasted() const { return bytes_in(wasted_.load(kRelaxed)); }
   // These two never reset. They count holes too.

@@ -57,8 +57,9 @@ std::string why_so_soon(const OutOfMemory& failure, const Settings& settings) {
   if (settings.collector == "semispace") {
     return " The collector semispace can use only half of the heap: the other half is for copies.";
   }
-  if (failure.live + failure.request >= failure.limit * 3 / 4) return "";
-  if (settings.collector == "mark-sweep" || settings.collector == "ref-count") {
+  const bool moves_nothing =
+      settings.collector == "mark-sweep" || settings.collector == "ref-count";
+  if (moves_nothing && failure.live + failure.request < failure.limit * 3 / 4) {
     return " The free memory is in gaps that are too small, since this collector moves nothing. "
            "--collector mark-compact would join them.";
   }

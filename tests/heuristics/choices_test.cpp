@@ -89,8 +89,8 @@ TEST_CASE("the soft maximum gives way to live data, up to the hard one") {
 
 TEST_CASE("a heap that sizes itself follows its live data, between its first and its last size") {
   Settings settings = resolve({.max_size = 1_GiB, .growth_percent = 50});
-  CHECK(effective_capacity(settings, {}) == 6_MiB);
-  CHECK(effective_capacity(settings, 100_MiB) == 156_MiB);
+  CHECK(effective_capacity(settings, {}) == 4_MiB);
+  CHECK(effective_capacity(settings, 100_MiB) == 154_MiB);
   CHECK(effective_capacity(settings, 900_MiB) == 1_GiB);
   settings.initial_size = 64_MiB;
   CHECK(effective_capacity(settings, 10_MiB) == 64_MiB);

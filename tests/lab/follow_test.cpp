@@ -100,7 +100,8 @@ TEST_CASE("an object that is not copied says why") {
 
 TEST_CASE("the barriers' part is told, and the choice of object does not change the run") {
   const std::string command =
-      "run splay --size 300 --requests 20 --heap 1m --sample-interval 512 --quiet --gc-log log ";
+      "run splay --size 300 --requests 20 --heap 1m --sample-interval 512 --quiet --gc-log log "
+      "--set learning-steps=5 ";
   const Scratch one;
   const Scratch other;
   const Scratch neither;

@@ -14,7 +14,7 @@ void AllocationFailures::cycle_ended(const CycleEnded& cycle, bool in_need) {
   const CycleKind effort = cycle.effort();
   const bool measure = effort != CycleKind::kYoung && in_need;
   Occupancy after = measure ? fragmentation() : Occupancy{};
-  after.available = regions_.available() + regions_.usage().holes;
+  after.available = regions_.free() - regions_.reserve() + regions_.holes();
   after.used = cycle.after.used();
   Occupancy before = measure ? before_ : after;
   before.used = cycle.before.used();

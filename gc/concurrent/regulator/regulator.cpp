@@ -302,6 +302,7 @@ void Regulator::major_ended(const CycleEnded& record) {
                              ? record.marked + regions.wasted()
                              : std::max(record.marked, regions.usage().old - record.consumed);
   division_.major_ended({.marked = record.marked,
+                         .copied = record.copied,
                          .retained = retained,
                          .freeable = regions.free() + regions.holes(),
                          .allocated = regions.taken() - std::exchange(taken_, regions.taken()),

@@ -4,6 +4,15 @@
 #include <bit>
 
 namespace heapling::core {
+namespace {
+
+// For what publish() writes (region.h).
+template <class T>
+T surveyed(T& field) {
+  return std::atomic_ref{field}.load(std::memory_order_relaxed);
+}
+
+}  // namespace
 
 void Surveyor::survey(std::optional<Phase> during) {
   const Seconds now = scheduler.now();
