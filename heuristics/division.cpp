@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "heapling/heuristics/capacity.h"
-#include "heapling/heuristics/large_objects.h"
 #include "heapling/heuristics/reserve.h"
 
 namespace heapling {
@@ -57,7 +56,7 @@ void Division::major_ended(const MajorOutcome& cycle, const Nursery& nursery) {
   // Without holes, a cycle frees only as much as it has room to copy.
   if (!settings_.reuses_holes()) for_copies_ = std::min(cycle.copied * 2, spare() / 3);
   const Bytes region = settings_.region_size;
-  most_reserve_ = region * (whole_regions(cycle.freeable, region).count / region.count / 2);
+  most_reserve_ = region * (cycle.free.count / region.count / 2);
   too_large_ = cycle.too_large > region * 2 ? share(cycle.too_large, cycle.allocated) : 0;
 }
 

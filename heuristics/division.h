@@ -25,7 +25,7 @@ struct MajorOutcome {
   Bytes marked{};
   Bytes copied{};
   Bytes retained{};  // with the gaps that nothing can use
-  Bytes freeable{};  // free regions and holes, in the whole heap
+  Bytes free{};      // whole regions, in the whole heap
   // Since the major cycle before.
   Bytes allocated{};
   Bytes too_large{};  // for any hole

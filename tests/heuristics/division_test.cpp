@@ -70,7 +70,7 @@ TEST_CASE("holes are available to the old generation, and the nursery's regions 
   Nursery nursery{heap_of_256_mib(), 256_MiB};
   Division division{heap_of_256_mib(), 256_MiB};
   HeapNow now{.usage = {.old = 150_MiB, .holes = 90_MiB}};
-  division.major_ended({.marked = 150_MiB, .freeable = 106_MiB}, nursery);
+  division.major_ended({.marked = 150_MiB, .free = 16_MiB}, nursery);
   division.plan(now, nursery, true);
   CHECK(division.available_to_old(now) == 98_MiB);
   CHECK(division.available(now) == 16_MiB);

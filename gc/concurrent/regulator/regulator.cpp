@@ -304,7 +304,7 @@ void Regulator::major_ended(const CycleEnded& record) {
   division_.major_ended({.marked = record.marked,
                          .copied = record.copied,
                          .retained = retained,
-                         .freeable = regions.free() + regions.holes(),
+                         .free = regions.free(),
                          .allocated = regions.taken() - std::exchange(taken_, regions.taken()),
                          .too_large = holes.take_too_large()},
                         nursery_);
