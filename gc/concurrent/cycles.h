@@ -7,6 +7,8 @@
 //                                                   the set; or, if abbreviated, CLEANUP at once
 //   full    all in one pause: mark, and slide
 //
+// The pause after select lists the holes (holes.h), which threads then sweep as they need them.
+//
 // A degenerated cycle is the same steps run back to back in one pause, so it has no code of its
 // own that could skip a duty. Every pause belongs to one cycle: before a full collection, each
 // running cycle degenerates in a pause of its own.

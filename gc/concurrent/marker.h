@@ -1,7 +1,8 @@
 // marker.h: concurrent snapshot-at-the-beginning marking (Yuasa, 1990).
 //
 // Invariant "snapshot": whatever was reachable at Init Mark is marked by Final Mark. Whatever is
-// allocated or copied in between lies outside the snapshot, and counts as live anyway.
+// allocated or copied in between counts as live anyway: it lies outside the snapshot, or in a hole
+// that was marked as it was handed out (holes.h).
 //
 // Only old regions are in the snapshot, and a young cycle moves none of them. So young cycles run
 // in the middle of marking without disturbing anything that the marker's stacks point to.
