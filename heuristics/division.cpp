@@ -41,9 +41,8 @@ Bytes Division::regions_to_free(const HeapNow& now, Bytes empty, Bytes for_probe
   return missing > tolerated ? missing + needed / 2 : Bytes{};
 }
 
-// Only half of the holes are counted, since some will fit no object.
 Bytes Division::room_for(const HeapNow& now, Bytes survivors, bool promoted, Bytes old_live) const {
-  const Bytes holes = now.usage.holes / 2;
+  const Bytes holes = scaled(now.usage.holes, usable_holes_);
   return room_to_copy(survivors - (promoted ? holes - old_live : Bytes{}), old_live - holes,
                       settings_);
 }
@@ -53,6 +52,7 @@ void Division::major_ended(const MajorOutcome& cycle, const Nursery& nursery) {
   capacity_ = effective_capacity(settings_, cycle.retained,
                                  least_reserve(capacity_, settings_.tuning) + for_young);
   live_ = cycle.marked;
+  usable_holes_ = cycle.failed ? 0 : std::min(usable_holes_ + (1.0 / 16), 0.5);
   // Without holes, a cycle frees only as much as it has room to copy.
   if (!settings_.reuses_holes()) for_copies_ = std::min(cycle.copied * 2, spare() / 3);
   const Bytes region = settings_.region_size;

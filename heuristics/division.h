@@ -24,8 +24,9 @@ struct HeapNow {
 struct MajorOutcome {
   Bytes marked{};
   Bytes copied{};
-  Bytes retained{};  // with the gaps that nothing can use
-  Bytes free{};      // whole regions, in the whole heap
+  bool failed = false;  // some copy found no room
+  Bytes retained{};     // with the gaps that nothing can use
+  Bytes free{};         // whole regions, in the whole heap
   // Since the major cycle before.
   Bytes allocated{};
   Bytes too_large{};  // for any hole
@@ -50,6 +51,9 @@ class Division {
   }
   // The whole regions that a major cycle should free by evacuation, beside those that are empty.
   Bytes regions_to_free(const HeapNow& now, Bytes empty, Bytes for_probe) const;
+  // The share of the holes that an evacuation may count on. Mutators use them too, and some fit no
+  // object. One that counts on too much frees nothing, since it fails a little in every region.
+  double usable_holes() const { return usable_holes_; }
   // The whole regions that these copies need. Those that will be old go into holes first.
   Bytes room_for(const HeapNow& now, Bytes survivors, bool promoted, Bytes old_live) const;
 
@@ -65,6 +69,7 @@ class Division {
   Bytes least_reserve_;
   Bytes for_young_;
   Bytes for_copies_;
+  double usable_holes_ = 0.5;
   double too_large_ = 0;  // the share of recent allocation that fitted no hole
 };
 

@@ -16,14 +16,13 @@ std::vector<Candidate> sparsest_first(std::span<const Candidate> regions) {
 
 }  // namespace
 
-// Only half of the holes are counted: mutators use them too, and some will fit no object.
-Bytes live_that_fits(std::span<const Candidate> regions, Bytes room) {
+Bytes live_that_fits(std::span<const Candidate> regions, Bytes room, double usable) {
   Bytes holes;
   for (const Candidate& region : regions) holes += region.garbage;
   Bytes live;
   for (const Candidate& region : sparsest_first(regions)) {
     holes = holes - region.garbage;
-    if (live + region.live > room + holes / 2) break;
+    if (live + region.live > room + scaled(holes, usable)) break;
     live += region.live;
   }
   return std::max(live, room);

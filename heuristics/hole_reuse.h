@@ -18,8 +18,9 @@ constexpr bool evacuates_all_it_can(Rule cause) {
          cause == Rule::kInjected || cause == Rule::kGuaranteedInterval;
 }
 
-// The live bytes of the sparsest regions that fit in `room` and the holes of the other regions.
-Bytes live_that_fits(std::span<const Candidate> regions, Bytes room);
+// The live bytes of the sparsest regions that fit in `room`, and in the `usable` share of the other
+// regions' holes.
+Bytes live_that_fits(std::span<const Candidate> regions, Bytes room, double usable);
 
 // The regions that stay and have holes worth finding, the sparsest first. They are swept from the
 // last, which leaves the sparsest to become empty, or cheap to evacuate.

@@ -181,7 +181,8 @@ std::vector<Setting> make_table() {
   const Values<unsigned> ages = counts(1, kMaxAge);
   return {
       row("heap", "MaxHeapSize", heap_sizes,
-          "the most that objects may take; auto is 256M a thread, or 4G with heap-growth", &S::max_size),
+          "the most that objects may take; auto is 256M a thread, or 4G with heap-growth",
+          &S::max_size),
       row("soft-max", "SoftMaxHeapSize", heap_sizes, "the size that the regulator aims to stay in",
           &S::soft_max_size),
       row("heap-growth", "", or_preset(numbers(10, 10000)),

@@ -82,6 +82,12 @@ TEST_CASE("holes are available to the old generation, and the nursery's regions 
     CHECK(division.regions_to_free(now, {}, {}) == 10_MiB);
     CHECK(division.regions_to_free(now, 2_MiB, {}) == 0_B);
   }
+  SECTION("after an evacuation has failed, the next ones count on fewer holes") {
+    division.major_ended({.marked = 150_MiB, .failed = true}, nursery);
+    CHECK(division.usable_holes() == 0);
+    division.major_ended({.marked = 150_MiB}, nursery);
+    CHECK(division.usable_holes() == 1.0 / 16);
+  }
   SECTION("objects that fit no hole make the regions the limit") {
     now.allocating_old = true;
     CHECK(division.available(now) == 106_MiB);
@@ -96,8 +102,9 @@ TEST_CASE("the densest regions are swept first, and the sparsest are copied into
       {0, 60_KiB, 40_KiB}, {1, 10_KiB, 90_KiB}, {2, 100_KiB, 1_KiB}, {3, 30_KiB, 70_KiB}};
   CHECK(regions_to_sweep(regions, {}) == std::vector<std::uint32_t>{1, 3, 0});
   CHECK(regions_to_sweep(regions, {.indices = {1}}) == std::vector<std::uint32_t>{3, 0});
-  CHECK(live_that_fits(regions, {}) == 10_KiB);
-  CHECK(live_that_fits(regions, 20_KiB) == 40_KiB);
+  CHECK(live_that_fits(regions, {}, 0.5) == 10_KiB);
+  CHECK(live_that_fits(regions, 20_KiB, 0.5) == 40_KiB);
+  CHECK(live_that_fits(regions, 20_KiB, 0) == 20_KiB);
 }
 
 TEST_CASE("objects of any one size fill four fifths of the regions that they are given") {

@@ -163,7 +163,9 @@ void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnde
   const Bytes meanwhile = allocation.rate() * time_for(major_.evacuation_work);
   inputs.max_live =
       copy_budget(inputs.free, nursery_.survivors_of(now.usage.young), meanwhile, settings);
-  if (settings.reuses_holes()) inputs.max_live = live_that_fits(candidates, inputs.max_live);
+  if (settings.reuses_holes()) {
+    inputs.max_live = live_that_fits(candidates, inputs.max_live, division_.usable_holes());
+  }
   if (settings.reuses_holes() && !evacuates_all_it_can(cycle.cause.rule)) {
     const Bytes for_probe = nursery_.room_for_probe(scheduler.now(), major_.marking_work);
     inputs.wanted = division_.regions_to_free(now, inputs.immediate_garbage, for_probe);
@@ -303,6 +305,7 @@ void Regulator::major_ended(const CycleEnded& record) {
                              : std::max(record.marked, regions.usage().old - record.consumed);
   division_.major_ended({.marked = record.marked,
                          .copied = record.copied,
+                         .failed = record.failed_regions != 0,
                          .retained = retained,
                          .free = regions.free(),
                          .allocated = regions.taken() - std::exchange(taken_, regions.taken()),
