@@ -203,17 +203,18 @@ TEST_CASE("threads that come and go do not each cost the holes that they have sw
 
 struct Large {
   Field<Node> child;
-  std::array<std::byte, 2500> load{};
+  std::array<std::byte, 17'000> load{};
   static constexpr auto fields = heapling::fields(&Large::child);
 };
 
 TEST_CASE("a survivor with no young region to go to is promoted, and its young child remembered") {
   Settings settings = sweeping_only();
   settings.tuning.min_tenuring_age = 4;
+  settings.tlab.enabled = false;
   Heap heap{settings};
   heap.run([&](Mutator& m) {
     HalfDead old{m, false};
-    for (std::size_t i = 100; i < 200; ++i) old.table[i] = nullptr;
+    for (std::size_t i = 100; i < 400; ++i) old.table[i] = nullptr;
     run_cycle(*old.steps, CycleKind::kMajor);
     const Root holder{m, m.make_array<Field<Any>>(2)};
     holder[0] = m.make<Node>();
@@ -221,7 +222,8 @@ TEST_CASE("a survivor with no young region to go to is promoted, and its young c
     old.steps->start(CycleKind::kYoung);
     old.steps->run_through(kFlip);
 
-    // This thread has a young buffer. Nothing else of the young generation is to be had.
+    // This read gives the thread a young buffer. Nothing else of that generation is to be had.
+    CHECK_FALSE(is_old(holder[0]));
     core::Regions& regions = concurrent(heap).regions;
     core::Region& survivors = regions.of(place_of(holder));
     core::fill(survivors.used_end(), survivors.end);

@@ -136,6 +136,20 @@ TEST_CASE("objects of all sizes keep their contents in joined regions, through a
   });
 }
 
+TEST_CASE("a full collection leaves joined regions that are full as they are") {
+  Settings settings = verified(4_MiB, Mode::kSingle);
+  settings.region_size = 32_KiB;
+  settings.tlab.enabled = false;
+  Heap{settings}.run([](Mutator& m) {
+    const Root first{m, m.make_array<std::byte>(20'000)};
+    const Root rest{m, list(m, 1500)};
+    const std::uint32_t place = place_of(rest);
+    m.collect(CycleKind::kFull);
+    CHECK(place_of(rest) == place);
+    CHECK(sum(rest) == sum_to(1500));
+  });
+}
+
 // The kernel's flags for the mapping that holds this address: "hg" wants huge pages, "nh" has none.
 std::string flags_at(const void* address) {
   std::ifstream smaps{"/proc/self/smaps"};
