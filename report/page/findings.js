@@ -96,9 +96,10 @@ function commandFor({ command, sampler }, change = "", page = "report.html") {
 /** @param {Summary} summary */
 function suggestions(summary) {
   const MOST = 3;
-  const [MIB, LARGEST_HEAP] = [2 ** 20, 2 ** 34];
+  const [MIB, LARGEST_HEAP, MOST_GROWTH] = [2 ** 20, 2 ** 34, 10_000];
   const { gc, tlab, sampler, settings, uptime_seconds: uptime } = summary;
   const heap = Number(settings.heap);
+  const growth = Number(settings["heap-growth"]); // not a number in a heap of one size
   const heapOf = (/** @type {number} */ bytes) => `--heap ${Math.ceil(bytes / MIB)}m`;
   const cycles = cycleCounts(gc).length > 0;
   const adaptive = settings.heuristics === "adaptive";
@@ -114,7 +115,10 @@ function suggestions(summary) {
     [
       cramped && heap < LARGEST_HEAP,
       "Memory ran short. See whether twice the heap is enough.",
-      heapOf(2 * heap),
+      // A heap that sizes itself is held back by its growth, until it reaches its limit.
+      growth < MOST_GROWTH / 4 && summary.ending !== "out-of-memory"
+        ? `--heap-growth ${2 * growth + 100}`
+        : heapOf(2 * heap),
     ],
     [collector === "none", "Free the garbage, and see what that costs.", "--collector semispace"],
     [
