@@ -41,6 +41,7 @@ constexpr State kSnapshot = 1U << 3U;       // being marked
 constexpr State kOld = 1U << 4U;            // its slots are remembered when they point to young
 constexpr State kGuarded = 1U << 5U;        // old, while there is a snapshot or a young generation
 constexpr State kWatched = 1U << 6U;        // every access takes the slow path, to be recorded
+constexpr State kSource = 1U << 7U;         // old at the last major flip, whose walk covers it
 }  // namespace state
 
 struct AddressSpace {
@@ -69,17 +70,32 @@ inline State state_at(Words offset) {
       std::memory_order_relaxed);
 }
 
+constexpr std::uint64_t kInEachByte = 0x0101'0101'0101'0101;
+
 // Eight granules at a time where it can, since pauses do this for hundreds of regions.
 inline void set_state(Offset begin, Words size, State value) {
   State* granule = &address_space.states[begin / kGranuleWords];
   for (const State* end = granule + (size / kGranuleWords); granule != end;) {
     if (end - granule >= 8 && reinterpret_cast<std::uintptr_t>(granule) % 8 == 0) {
-      std::atomic_ref{*reinterpret_cast<std::uint64_t*>(granule)}.store(
-          value * 0x0101'0101'0101'0101ULL, std::memory_order_relaxed);
+      std::atomic_ref{*reinterpret_cast<std::uint64_t*>(granule)}.store(value * kInEachByte,
+                                                                        std::memory_order_relaxed);
       granule += 8;
     } else {
       std::atomic_ref{*granule++}.store(value, std::memory_order_relaxed);
     }
+  }
+}
+
+// Changes the state of each granule that has the bit `where`, also eight at a time. The range is
+// the start of a heap, and the next heap begins at a huge page, so it is safe to go a little
+// beyond.
+inline void change_states(Words begin, Words end, State where, State add, State remove) {
+  for (Words at = begin; at < end; at += 8 * kGranuleWords) {
+    const std::atomic_ref eight{
+        *reinterpret_cast<std::uint64_t*>(&address_space.states[at / kGranuleWords])};
+    const std::uint64_t before = eight.load(std::memory_order_relaxed);
+    const std::uint64_t chosen = before / where & kInEachByte;
+    eight.store((before & ~(chosen * remove)) | chosen * add, std::memory_order_relaxed);
   }
 }
 

@@ -41,13 +41,11 @@ inline constinit std::mutex registering;
 
 inline const TypeDescriptor& type_of(TypeId id) { return *type_table[id]; }
 
-// Throws std::length_error beyond kMaxTypes.
-TypeId register_type(TypeDescriptor descriptor);
-// The id under which objects laid out as `layout` go by `name`. Equal calls give equal ids.
-TypeId register_alias(TypeId layout, const std::string& name,
-                      const std::vector<std::string>& element_names);
 // Ids run from 1 to below this.
-TypeId type_count();
+inline TypeId type_count() {
+  const std::scoped_lock guard{registering};
+  return types_registered;
+}
 
 // Visits elements [from, to) of an array of references or of tagged values, last first.
 template <class Visitor>

@@ -11,6 +11,8 @@ constexpr double kMostPatience = 64;
 // Copying a byte costs some ten times what allocating it does.
 constexpr double kGrowAbove = 0.002;
 constexpr double kShrinkBelow = 0.0005;
+// Visiting a root takes about as long as copying this much.
+constexpr Bytes kRootCost = 2_B;
 
 }  // namespace
 
@@ -29,7 +31,7 @@ void Nursery::learn(const YoungOutcome& cycle) {
   if (probed) collected_ = survived_ = copied_ = DecayingAverage{};
   collected_.move_towards(as_double(cycle.eden.collected), 0.25);
   survived_.move_towards(as_double(cycle.eden.survived), 0.25);
-  copied_.move_towards(as_double(cycle.copied), 0.25);
+  copied_.move_towards(as_double(cycle.copied + kRootCost * cycle.roots), 0.25);
   most_copied_ =
       std::max(0.9 * most_copied_, std::min(1.0, share(cycle.copied, cycle.eden.collected)));
   if (fixed_ == Bytes{} && plan_.size < wanted_) cramped_work_ += cycle.work;

@@ -1,8 +1,8 @@
 // nursery.h: how much to allocate between young cycles, and whether to have them at all.
 //
-// The nursery starts small, to stay in cache, and grows while copying is a noticeable part of the
-// work. When most of it survives whatever its size, it is promoted wholesale, with a real young
-// cycle now and then to see whether that still holds.
+// The nursery starts small, to stay in cache, and grows while copying, or scanning a deep stack, is
+// a noticeable part of the work. When most of it survives whatever its size, it is promoted
+// wholesale, with a real young cycle now and then to see whether that still holds.
 #pragma once
 
 #include "heapling/heuristics/series.h"
@@ -21,6 +21,7 @@ struct NurseryPlan {
 struct YoungOutcome {
   Cohort eden{};
   Bytes copied{};  // from every age
+  std::uint64_t roots = 0;
   Seconds work{};
   Seconds now{};
 };

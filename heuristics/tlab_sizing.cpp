@@ -10,6 +10,11 @@ constexpr Bytes kWord = 8_B;
 
 constexpr Bytes whole_words(Bytes size) { return kWord * (size.count / kWord.count); }
 
+// All threads can hold a buffer of this size at once, with half of the space to spare.
+Bytes largest_in(const TlabSpace& space) {
+  return space.capacity / 2 / std::max(1U, space.attached_threads);
+}
+
 }  // namespace
 
 // The nth value weighs allocation_weight percent, or 1/n while that is more.
@@ -72,14 +77,18 @@ void TlabSizing::resize(TlabBudget& thread, Bytes allocated, const TlabEpoch& ep
   refilled(thread);
 }
 
+void TlabSizing::fit(TlabBudget& thread, const TlabSpace& space) const {
+  if (!settings_.resize || thread.desired == within_limits(settings_.size)) return;
+  thread.desired = within_limits(std::min(thread.desired, largest_in(space)));
+}
+
 Bytes TlabSizing::within_limits(Bytes size) const {
   return whole_words(std::min(std::max(size, settings_.min_size), largest_));
 }
 
-// Capped so that all threads can hold a buffer at once, with half of the space to spare.
 Bytes TlabSizing::size_for(double share_of_space, const TlabSpace& space) const {
-  return within_limits(std::min(scaled(space.capacity, share_of_space) / refill_goal(),
-                                space.capacity / 2 / std::max(1U, space.attached_threads)));
+  return within_limits(
+      std::min(scaled(space.capacity, share_of_space) / refill_goal(), largest_in(space)));
 }
 
 }  // namespace heapling

@@ -22,7 +22,7 @@ struct TlabBudget {
 // Where TLABs come from: the nursery, or in single mode the mutators' free memory.
 struct TlabSpace {
   Bytes capacity{};
-  unsigned attached_threads = 1;
+  unsigned attached_threads = 1;  // not those that have been blocked since before the last cycle
 };
 
 // All threads together, since the cycle before.
@@ -55,6 +55,8 @@ class TlabSizing {
   std::optional<TlabRequest> request(const TlabBudget& thread, Bytes object,
                                      Bytes obtainable = kMaxRegionSize) const;
   void refilled(TlabBudget& thread) const;
+  // Lowers a size that was chosen when there were fewer threads, unless the user chose it.
+  void fit(TlabBudget& thread, const TlabSpace& space) const;
 
   // Once a cycle: the first for the heap, the second for each thread with what it allocated.
   void end_epoch(const TlabEpoch& epoch);

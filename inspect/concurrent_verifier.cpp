@@ -33,7 +33,7 @@ void ConcurrentVerifier::check_regions(Check check) {
   HeapUsage counted;
   for (const Range range : std::exchange(parsed_, {})) starts_.clear(range);
   for (const Region& region : gc_.regions.all()) {
-    if (region.use == Region::Use::kFree || region.use == Region::Use::kContinuation) continue;
+    if (!region.heads(state::kYoung | state::kOld)) continue;
     // Marking looks only at regions that are in use when it starts.
     if (check == Check::kBeforeMarking &&
         gc_.marker.marks().next_marked(region.begin, region.end) != region.end) {
@@ -41,10 +41,6 @@ void ConcurrentVerifier::check_regions(Check check) {
                       .complaint = "a mark is left from an earlier cycle"};
     }
     (region.old() ? counted.old : counted.young) += bytes_in(region.size());
-    if ((region.state() & (region.old() ? state::kOld : state::kYoung)) == 0) {
-      throw Violation{.invariant = "accounting",
-                      .complaint = "a region's state is not its generation's"};
-    }
     parsed_.push_back({region.begin, region.end});
     check_objects(region, check);
   }
@@ -65,7 +61,7 @@ void ConcurrentVerifier::check_holes() {
       const Range rest{region->begin + (region == listed.back() ? swept : 0), region->end};
       Holes::for_each_hole(bits, *region, rest, [&](Range hole) {
         holes.push_back(hole);
-        if (region->age == kOldAge) unswept += hole.size();
+        if (region->age() == kOldAge) unswept += hole.size();
       });
     }
   }
@@ -79,7 +75,7 @@ void ConcurrentVerifier::check_holes() {
       throw Violation{"dead holes", "a free list holds an object", filler};
     }
   };
-  gc_.holes.handed_on_.for_each(add_listed);
+  for (const FreeList& list : gc_.holes.handed_on_) list.for_each(add_listed);
   gc_.for_each_free_list([&](const FreeLists& lists) {
     for (const FreeList& list : lists.by_age) list.for_each(add_listed);
   });
@@ -91,7 +87,8 @@ void ConcurrentVerifier::check_holes() {
     if (hole.begin < std::exchange(end, hole.end)) {
       throw Violation{"dead holes", "a hole is listed twice", first};
     }
-    if (!region.marked || !region.old() || (region.state() & state::kCollectionSet) != 0) {
+    if (!region.heads(state::kOld) || !gc_.regions.is_marked(region) ||
+        region.heads(state::kCollectionSet)) {
       throw Violation{"dead holes", "a hole is listed in a region that is not to stay", first};
     }
     starts_.unmark_words(hole);
@@ -117,12 +114,13 @@ void ConcurrentVerifier::check_objects(const Region& region, Check check) {
     if (header.type() != Header::kFiller) starts_.mark_alone(object);
     if (check != Check::kAfterMarking || !gc_.marker.marks().is_marked(object)) return;
     marked += header.words();
-    const auto end = static_cast<Offset>(object.offset + (region.humongous() ? 1 : header.words()));
+    const auto end = static_cast<Offset>(object.offset + (region.humongous ? 1 : header.words()));
     if (gc_.marker.marks().next_unmarked(object.offset, end) != end) {
       throw Violation{"dead holes", "a part of a marked object is not marked", object};
     }
   });
-  if (check == Check::kAfterMarking && region.marked && marked != gc_.marker.marked_in(region)) {
+  if (check == Check::kAfterMarking && gc_.regions.is_marked(region) &&
+      marked != gc_.marker.marked_in(region)) {
     throw Violation{.invariant = "accounting",
                     .complaint = "a region's marked words are not those of its marked objects"};
   }

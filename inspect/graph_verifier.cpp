@@ -213,7 +213,8 @@ void GraphVerifier::marked(Object object) {
 // Not before the first mark, since a collection may begin by clearing them. A mark may stay on
 // purpose, but only on an object: next_marked() would give any other place out as one.
 void GraphVerifier::check_old_marks() {
-  const auto end = static_cast<Offset>(heap_.marked_to + 1);
+  const auto end =
+      static_cast<Offset>(heap_.spaces.memory().begin() + heap_.spaces.memory().size());
   for (Offset at = heap_.spaces.memory().begin(); (at = heap_.marks.next_marked(at, end)) != end;
        ++at) {
     if (starts_object({at})) continue;

@@ -165,11 +165,19 @@ class Locator {
                             .offset = {offset_in(object.address())},
                             .forwardee = forwardee ? forwardee.address() : nullptr});
     const Object version = forwardee ? forwardee : object;
-    for_each_slot(version, [&](auto slot) {
+    const Header layout = version.header();
+    const auto name_if_there = [&](auto slot) {
       const std::size_t at = reinterpret_cast<std::byte*>(slot.address) - version.payload();
       if (offset_in(object.payload() + at) < sizeof(*slot.address))
         it.field = slot_name(header, at);
-    });
+    };
+    if (layout.shape() == Shape::kFields) {
+      for_each_field(version, layout, name_if_there);
+    } else if (const std::size_t at = offset_in(object.payload());
+               layout.shape() != Shape::kPlain && at < layout.payload()) {
+      const std::size_t index = element_count(Header::of(0, layout.shape(), at));
+      for_each_element(version, layout.shape(), index, index + 1, name_if_there);
+    }
     say(Place::kObject, fmt::format("{}{} at offset {} of {} bytes", it.type, it.field,
                                     it.offset.count, it.size.count));
     if (header.self_forwarded()) found_.description += ", forwarded to itself";

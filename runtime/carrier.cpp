@@ -104,7 +104,7 @@ void Carrier::switch_to(FiberState& fiber) {
   thread_.begin_stretch();
   if (&fiber == running_) return;
   FiberState& previous = *std::exchange(running_, &fiber);
-  Mutators::switch_stack(thread_, *fiber.roots);
+  mutators_.switch_stack(thread_, *fiber.roots);
   if (previous.ended) {
     ended_ = &previous;
     previous.context->exit_to(*fiber.context);

@@ -56,6 +56,7 @@ void Handle::set(Mutator& m, Object object) {
   } else {
     ReferenceSlot{slot_}.store(object.offset);
   }
+  remember(table_of(*heap_, strength_), *slot_);
 }
 
 void Handle::check_heap(Mutator& m) const {

@@ -29,7 +29,10 @@ Heap::~Heap() {
   const core::Waiting waiting;
   core::set_debuggable(*parts_, false);
   sampling_.reset();
-  if (parts_->roots.globals.blocks() + parts_->roots.weaks.blocks() != 0) {
+  parts_->collector->stop();
+  core::Roots& roots = parts_->roots;
+  roots.trim();
+  if (roots.globals.begin_scan(false) + roots.weaks.begin_scan(false) != 0) {
     core::abort_with("a Heap was destroyed before a Global or Weak of its own: declare it first");
   }
   parts_.reset();

@@ -34,13 +34,13 @@ struct HeapParts {
   Breakdown breakdown{safepoint};
   Requests requests{scheduler};
   CycleStatistics statistics{scheduler, events};
-  Mutators mutators{scheduler, events, roots, safepoint, breakdown};
+  Mutators mutators{{scheduler, events, roots, safepoint, breakdown}};
   Waiters waiters{scheduler, mutators, requests, statistics};
-  Allocator allocator{settings, scheduler, events, safepoint, waiters, statistics};
+  Allocator allocator{{settings, scheduler, events, safepoint, waiters, statistics}};
 
   const std::unique_ptr<Inspector> inspector;  // usually null
   const std::unique_ptr<Collector> collector;
-  Pauses pauses{scheduler, safepoint, *collector, requests, waiters, breakdown};
+  Pauses pauses{{scheduler, safepoint, *collector, requests, waiters, breakdown}};
 
  private:
   std::unique_ptr<Collector> make_collector(const PolicyFactory& policy,

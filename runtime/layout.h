@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "heapling/heap/type.h"
 #include "heapling/runtime/checks.h"
+#include "heapling/runtime/type_registry.h"
 
 namespace heapling {
 

@@ -14,7 +14,7 @@ class Mutator;
 namespace core {
 
 inline MutatorState& state_of(Mutator& mutator);
-void unlink_out_of_order(RootLink*& head, const RootLink& link) noexcept;
+void unlink_out_of_order(MutatorState& thread, const RootLink& link) noexcept;
 
 // The locator knows its layout.
 class LocalHandle {
@@ -28,8 +28,10 @@ class LocalHandle {
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wdangling-pointer"
 #endif
-  LocalHandle(MutatorState& thread, Object object)
-      : thread_(thread), link_{.object = object, .next = thread.roots} {
+  LocalHandle(MutatorState& thread, Object object) : thread_(thread) {
+    link_.object = object;
+    link_.list = 0;
+    link_.next = thread.roots;
     thread.roots = &link_;
   }
 #pragma GCC diagnostic pop
@@ -38,7 +40,7 @@ class LocalHandle {
     if (thread_.roots == &link_) [[likely]] {
       thread_.roots = link_.next;
     } else {
-      unlink_out_of_order(thread_.roots, link_);
+      unlink_out_of_order(thread_, link_);
     }
   }
 

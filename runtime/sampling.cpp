@@ -131,6 +131,7 @@ void Sampling::watch(const HeapSample& sample, Object object) {
   watched_.push_back(
       {heap_.roots.weaks.acquire(), &sites_.add(sample), sample.size, sample.interval});
   ReferenceSlot{watched_.back().handle}.store(object.offset);
+  remember(heap_.roots.weaks, *watched_.back().handle);
 }
 
 // Runs each time that the list has doubled, which bounds it by the samples not yet collected.

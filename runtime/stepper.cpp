@@ -15,7 +15,7 @@ Stepper::Stepper(Mutator& m) : mutator_(m), parts_(m.heap().parts()) {
   }
   parts_.collector->hold_workers();
   try {
-    parts_.collector->check_triggers();  // the regulator may be half way through a look
+    parts_.safepoint.poke();
     m.poll();
     finish();
   } catch (...) {

@@ -9,10 +9,10 @@ namespace heapling {
 // The roots of running code have been scanned, so no worker reads its ranges while they change.
 ValueStack::ValueStack(Mutator& m, std::size_t capacity) : owner_(*m.state().stack) {
   grow(capacity);
-  owner_.ranges.push_back(&range_);
+  place_ = owner_.ranges.insert(owner_.ranges.end(), &range_);
 }
 
-ValueStack::~ValueStack() { std::erase(owner_.ranges, &range_); }
+ValueStack::~ValueStack() { owner_.ranges.erase(place_); }
 
 void ValueStack::grow(std::size_t capacity) {
   const std::ptrdiff_t used = range_.end - range_.begin;

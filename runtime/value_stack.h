@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <vector>
 
 #include "heapling/runtime/root.h"
@@ -45,6 +46,7 @@ class ValueStack {
   std::vector<Slot> slots_;
   core::RootStack& owner_;
   core::RootRange range_;
+  std::list<const core::RootRange*>::iterator place_;
 };
 
 }  // namespace heapling

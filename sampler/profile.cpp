@@ -82,7 +82,8 @@ std::vector<ProfileRow> Profile::by_type() const { return group(rows, 0); }
 std::vector<ProfileRow> Profile::by_site() const { return group(rows, 1); }
 
 std::size_t SiteTable::Hash::operator()(const AllocationRecord& key) const {
-  return StackHash{}(key.stack) + key.type.size() * 64 + std::bit_width(key.size.count);
+  return StackHash{}(key.stack) + std::hash<std::string_view>{}(key.type) * 64 +
+         std::bit_width(key.size.count);
 }
 
 bool SiteTable::SameRow::operator()(const AllocationRecord& a, const AllocationRecord& b) const {

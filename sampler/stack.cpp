@@ -112,6 +112,7 @@ std::size_t StackHash::operator()(const CallStack& stack) const {
   for (const std::uintptr_t address : stack.return_addresses) hash = hash * 1'000'003 + address;
   for (const StackFrame& frame : stack.supplied) {
     boost::hash_combine(hash, frame.function);
+    boost::hash_combine(hash, frame.file);
     boost::hash_combine(hash, frame.line);
   }
   return hash;

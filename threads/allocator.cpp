@@ -6,23 +6,13 @@
 
 namespace heapling::core {
 
-Allocator::Allocator(const Settings& settings, Scheduler& scheduler, EventQueue& events,
-                     const Safepoint& safepoint, Waiters& waiters, CycleStatistics& statistics)
-    : settings_(settings),
-      scheduler_(scheduler),
-      events_(events),
-      safepoint_(safepoint),
-      waiters_(waiters),
-      statistics_(statistics),
-      sizing_(settings.tlab, settings.region_size) {}
-
 Allocation Allocator::allocate(MutatorState& thread, Header header) {
-  scheduler_.throw_if_forked();
+  scheduler.throw_if_forked();
   const Words words = header.words();
-  if (bytes_in(words) > settings_.max_size) refuse(bytes_in(words));
+  if (bytes_in(words) > settings.max_size) refuse(bytes_in(words));
   Allocation allocation{.object = thread.collector.before_allocation(thread, header)};
   if (!allocation.object) allocation = try_allocate(thread, words);
-  if (!allocation.object) allocation = {.object = waiters_.wait_for(thread, words)};
+  if (!allocation.object) allocation = {.object = waiters.wait_for(thread, words)};
   if (!allocation.object) refuse(bytes_in(words));
   if (allocation.path == Allocation::Path::kOutside) thread.tlab.count_outside(words);
   return allocation;
@@ -31,7 +21,7 @@ Allocation Allocator::allocate(MutatorState& thread, Header header) {
 Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
   Collector& collector = thread.collector;
   Tlab& tlab = thread.tlab;
-  if (!settings_.tlab.enabled || words > collector.largest_in_tlab()) {
+  if (!settings.tlab.enabled || words > collector.largest_in_tlab()) {
     return {.object = collector.allocate_outside(words)};
   }
   if (words > tlab.tail().size() && words <= tlab.room()) {
@@ -46,6 +36,8 @@ Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
     return {.object = collector.allocate_outside(words)};
   }
 
+  // It may have slept since its size was chosen, and woken with a crowd.
+  if (tlab.statistics.refills == 0) sizing_.fit(thread.budget, space_for(thread));
   const std::optional<TlabRequest> request = sizing_.request(thread.budget, bytes_in(words));
   const Range fresh = request ? collector.allocate_tlab(thread, words, *request) : Range{};
   tlab.statistics.refill_waste += tlab.retire();
@@ -56,18 +48,14 @@ Allocation Allocator::try_allocate(MutatorState& thread, Words words) {
 }
 
 void Allocator::refuse(Bytes request) {
-  statistics_.count_out_of_memory();
-  throw OutOfMemory{request, statistics_.figures().live, settings_.max_size};
+  statistics.count_out_of_memory();
+  throw OutOfMemory{request, statistics.figures().live, settings.max_size};
 }
 
-void Allocator::attach(MutatorState& thread) {
-  attached_.fetch_add(1, std::memory_order_relaxed);
-  thread.budget = sizing_.start(space_for(thread));
-}
+void Allocator::attach(MutatorState& thread) { thread.budget = sizing_.start(space_for(thread)); }
 
 // The tail goes back, since ten thousand short-lived threads should not each cost a whole TLAB.
 void Allocator::detach(MutatorState& thread) {
-  attached_.fetch_sub(1, std::memory_order_relaxed);
   const Range tail = thread.tlab.tail();
   thread.tlab.statistics.gc_waste += thread.tlab.retire();
   thread.collector.detach(thread, tail);
@@ -75,7 +63,7 @@ void Allocator::detach(MutatorState& thread) {
 
 void Allocator::retire_tlabs(std::uint64_t cycle) {
   TlabEpoch epoch;
-  for (MutatorState* thread : safepoint_.threads()) {
+  for (MutatorState* thread : safepoint.active()) {
     TlabStatistics& figures = thread->tlab.statistics;
     figures.gc_waste += thread->tlab.retire();
     epoch.allocated += thread->tlab.position() - thread->position_at_cycle;
@@ -84,24 +72,24 @@ void Allocator::retire_tlabs(std::uint64_t cycle) {
   }
   sizing_.end_epoch(epoch);
 
-  for (MutatorState* thread : safepoint_.threads()) {
+  for (MutatorState* thread : safepoint.active()) {
     const Bytes position = thread->tlab.position();
     const Bytes allocated = position - std::exchange(thread->position_at_cycle, position);
     sizing_.resize(thread->budget, allocated, epoch, space_for(*thread));
+    thread->active = !thread->blocked;
     if (allocated == Bytes{}) continue;
     thread->totals.tlab += thread->tlab.statistics;
-    events_.post(TlabsRetired{.cycle = cycle,
-                              .time = scheduler_.now(),
-                              .thread = thread->totals.thread,
-                              .tlab = std::exchange(thread->tlab.statistics, {}),
-                              .desired = thread->budget.desired});
+    events.post(TlabsRetired{.cycle = cycle,
+                             .time = scheduler.now(),
+                             .thread = thread->totals.thread,
+                             .tlab = std::exchange(thread->tlab.statistics, {}),
+                             .desired = thread->budget.desired});
     Mutators::publish(*thread);
   }
 }
 
 TlabSpace Allocator::space_for(const MutatorState& thread) const {
-  return {.capacity = thread.collector.tlab_capacity(),
-          .attached_threads = attached_.load(std::memory_order_relaxed)};
+  return {thread.collector.tlab_capacity(), safepoint.active_count()};
 }
 
 }  // namespace heapling::core

@@ -4,7 +4,6 @@
 // a header.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 
 #include "heapling/threads/allocation.h"
@@ -12,10 +11,18 @@
 
 namespace heapling::core {
 
-class Allocator {
+struct AllocatorParts {
+  const Settings& settings;
+  Scheduler& scheduler;
+  EventQueue& events;
+  const Safepoint& safepoint;
+  Waiters& waiters;
+  CycleStatistics& statistics;
+};
+
+class Allocator : AllocatorParts {
  public:
-  Allocator(const Settings& settings, Scheduler& scheduler, EventQueue& events,
-            const Safepoint& safepoint, Waiters& waiters, CycleStatistics& statistics);
+  explicit Allocator(const AllocatorParts& parts) : AllocatorParts(parts) {}
 
   // Throws OutOfMemory.
   Allocation allocate(MutatorState& thread, Header header);
@@ -24,21 +31,14 @@ class Allocator {
 
   void attach(MutatorState& thread);
   void detach(MutatorState& thread);
-  // In a pause. It also resizes every thread's next TLAB.
+  // In a pause. It also resizes each thread's next TLAB, and sets the blocked threads aside.
   void retire_tlabs(std::uint64_t cycle);
 
  private:
   Allocation try_allocate(MutatorState& thread, Words words);
   TlabSpace space_for(const MutatorState& thread) const;
 
-  const Settings& settings_;
-  Scheduler& scheduler_;
-  EventQueue& events_;
-  const Safepoint& safepoint_;
-  Waiters& waiters_;
-  CycleStatistics& statistics_;
-  TlabSizing sizing_;
-  std::atomic<unsigned> attached_{0};  // steers TLAB sizes only, so relaxed
+  TlabSizing sizing_{settings.tlab, settings.region_size};
 };
 
 }  // namespace heapling::core

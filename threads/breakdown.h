@@ -20,6 +20,7 @@ class Breakdown {
     broken_.store(true, std::memory_order_release);
     safepoint_.for_each_thread(
         [](MutatorState& thread) { thread.interrupt(MutatorState::kEveryPoll); });
+    safepoint_.wake_all();
   }
   bool broken() const { return broken_.load(std::memory_order_acquire); }
   void throw_if_broken() const {

@@ -78,7 +78,6 @@ class Collector {
   // For an inspection or a Stepper.
   virtual void hold_workers() {}
   virtual void release_workers() {}
-  virtual void check_triggers() {}
   // Runs the next concurrent phase on this thread, or else `pause`, and says which it ran.
   virtual std::optional<Phase> step(MutatorState& /*thread*/,
                                     const std::function<std::optional<Phase>()>& pause) {

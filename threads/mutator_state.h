@@ -64,6 +64,7 @@ struct MutatorState {
   std::unique_ptr<CollectorState> collector_state;
   RootStack* stack = nullptr;  // that of the running fiber
   bool blocked = false;
+  bool active = false;  // safepoint.h
 
   TlabBudget budget;
   Bytes position_at_cycle;

@@ -12,10 +12,17 @@
 
 namespace heapling::core {
 
-class Mutators {
+struct MutatorsParts {
+  Scheduler& scheduler;
+  EventQueue& events;
+  Roots& roots;
+  Safepoint& safepoint;
+  const Breakdown& breakdown;
+};
+
+class Mutators : MutatorsParts {
  public:
-  Mutators(Scheduler& scheduler, EventQueue& events, Roots& roots, Safepoint& safepoint,
-           const Breakdown& breakdown);
+  explicit Mutators(const MutatorsParts& parts) : MutatorsParts(parts) {}
 
   void attach(MutatorState& thread, std::string name);
   // After Allocator::detach(), which gives the collector the thread's buffers.
@@ -36,20 +43,15 @@ class Mutators {
   // A fiber's roots.
   RootStack* new_stack(MutatorState& thread);
   void release_stack(RootStack& stack);
-  static void switch_stack(MutatorState& thread, RootStack& next);
+  void switch_stack(MutatorState& thread, RootStack& next);
 
   // Lets other threads see this one's figures.
   static void publish(MutatorState& thread);
   void add_statistics(Statistics& statistics);
 
  private:
-  Scheduler& scheduler_;
-  EventQueue& events_;
-  Roots& roots_;
-  Safepoint& safepoint_;
-  const Breakdown& breakdown_;
   std::atomic<std::uint32_t> ordinals_{0};  // only counts, so relaxed
-  Lock lock_;
+  Lock lock_{scheduler};
   ThreadStatistics departed_;
 };
 

@@ -13,10 +13,18 @@
 
 namespace heapling::core {
 
-class Pauses final : public Safepoint::Client {
+struct PausesParts {
+  Scheduler& scheduler;
+  Safepoint& safepoint;
+  Collector& collector;
+  Requests& requests;
+  const Waiters& waiters;
+  Breakdown& breakdown;
+};
+
+class Pauses final : public Safepoint::Client, PausesParts {
  public:
-  Pauses(Scheduler& scheduler, Safepoint& safepoint, Collector& collector, Requests& requests,
-         const Waiters& waiters, Breakdown& breakdown);
+  explicit Pauses(const PausesParts& parts) : PausesParts(parts) { safepoint.set_client(*this); }
 
   // Runs `look` with mutators and workers stopped, in whatever phase the cycles are. The caller
   // must not be a running mutator.
@@ -26,17 +34,13 @@ class Pauses final : public Safepoint::Client {
 
   bool pause_due() override;
   void run_pause(Seconds requested, const MutatorState* runner) override;
+  void wake_workers() override { collector.wake_workers(); }
 
  private:
-  Safepoint& safepoint_;
-  Collector& collector_;
-  Requests& requests_;
-  const Waiters& waiters_;
-  Breakdown& breakdown_;
   Phase last_ = Phase::kCleanup;
   bool inspecting_ = false;
 
-  Lock lock_;
+  Lock lock_{scheduler};
   std::deque<std::packaged_task<void()>> inspections_;
 };
 

@@ -9,16 +9,6 @@ void Requests::request(CycleKind kind, const Decision& cause) {
   if (!cause_of(kind) || cause.rule == Rule::kExplicit) cause_of(kind) = cause;
 }
 
-void Requests::set_need(std::optional<CycleKind> need) {
-  const std::scoped_lock guard{lock_};
-  need_ = need;
-}
-
-std::optional<CycleKind> Requests::need() {
-  const std::scoped_lock guard{lock_};
-  return need_;
-}
-
 bool Requests::has(CycleKind kind) {
   const std::scoped_lock guard{lock_};
   return cause_of(kind).has_value();

@@ -21,8 +21,9 @@ class Requests {
   // The first cause stands, unless the program itself asks.
   void request(CycleKind kind, const Decision& cause);
   // What the threads that wait for memory need next; nothing if none waits.
-  void set_need(std::optional<CycleKind> need);
-  std::optional<CycleKind> need();
+  // Whoever sets it then pokes the safepoint, whose lock orders it, so relaxed.
+  void set_need(std::optional<CycleKind> need) { need_.store(need, std::memory_order_relaxed); }
+  std::optional<CycleKind> need() const { return need_.load(std::memory_order_relaxed); }
 
   // Whether there is a request, or a request or a need.
   bool has(CycleKind kind);
@@ -46,7 +47,7 @@ class Requests {
 
   Lock lock_;
   std::array<std::optional<Decision>, kCycleKinds> causes_;
-  std::optional<CycleKind> need_;
+  std::atomic<std::optional<CycleKind>> need_{};
 };
 
 }  // namespace heapling::core

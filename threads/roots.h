@@ -3,9 +3,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <list>
 #include <mutex>
 #include <span>
-#include <vector>
 
 #include "heapling/heap/type.h"
 #include "heapling/threads/block_table.h"
@@ -17,7 +17,10 @@ struct MutatorState;
 // A local handle. The links of one thread or fiber form a list through its C++ stack.
 struct RootLink {
   Object object;
+  // These two are filled in only when some Root is destroyed out of order (runtime/root.cpp).
+  std::uint32_t list;
   RootLink* next;
+  RootLink* previous;
 };
 
 // Tagged local roots, side by side.
@@ -41,7 +44,7 @@ struct RootStack {
   }
 
   RootLink* head = nullptr;  // while its code runs, the mutator has the current one
-  std::vector<const RootRange*> ranges;
+  std::list<const RootRange*> ranges;
   // For the profiler and the locator.
   MutatorState* owner = nullptr;  // null while nobody holds it
   std::span<const std::byte> memory;
@@ -53,7 +56,15 @@ struct RootStack {
   std::mutex scanning;
 };
 
-using HandleTable = BlockTable<std::uint32_t>;
+// Each stack is a card of its own. It is made dirty whenever its code stops running.
+using StackTable = BlockTable<RootStack, 1>;
+constexpr std::size_t kHandlesInBlock = 256;
+using HandleTable = BlockTable<std::uint32_t, kHandlesInBlock>;
+
+// After a mutator or a worker has written the handle.
+inline void remember(HandleTable& table, std::uint32_t& handle) {
+  if ((ReferenceSlot{&handle}.target().state() & state::kYoung) != 0) table.make_dirty(handle);
+}
 
 struct Roots {
   explicit Roots(Scheduler& scheduler) : stacks(scheduler), globals(scheduler), weaks(scheduler) {}
@@ -65,7 +76,13 @@ struct Roots {
     globals.for_each([&](std::uint32_t& handle) { visit(ReferenceSlot{&handle}); });
   }
 
-  BlockTable<RootStack> stacks;
+  void trim() {
+    stacks.trim();
+    globals.trim();
+    weaks.trim();
+  }
+
+  StackTable stacks;
   HandleTable globals;
   HandleTable weaks;
 };

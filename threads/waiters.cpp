@@ -14,7 +14,7 @@ Object Waiters::wait_for(MutatorState& thread, Words words) {
   {
     const std::scoped_lock guard{lock_};
     queue_.push_back(&waiter);
-    publish_need();
+    requests_.set_need(std::max(requests_.need(), waiter.next()));
   }
   try {
     mutators_.stall(thread, bytes_in(words), [&] { return waiter.answered; });
@@ -47,10 +47,15 @@ void Waiters::cycle_ended(const CycleEnded& cycle) {
 
 void Waiters::serve() {
   if (queue_.empty()) return;
-  bool served_one = false;
+  // Each thread that is woken goes on to allocate. More than the memory can feed would only be
+  // woken to wait again.
+  constexpr Bytes kShare = 64_KiB;
+  const Bytes capacity = queue_.front()->collector.tlab_capacity();
+  std::size_t served = 0;
   std::erase_if(queue_, [&](Waiter* waiter) {
     // The collection did not fail this waiter if what it freed went to one further ahead.
-    if (served_one) waiter->tried.reset();
+    if (served != 0) waiter->tried.reset();
+    if (kShare * served > std::max(capacity, 4_MiB)) return false;
     const bool last_chance = !waiter->next();
     Collector& collector = waiter->collector;
     waiter->grant = collector.allocate_outside(waiter->words);
@@ -58,11 +63,11 @@ void Waiters::serve() {
       collector.give_up_reserve();
       waiter->grant = collector.allocate_outside(waiter->words);
     }
-    if (waiter->grant) grants_.fetch_add(1, std::memory_order_relaxed);
-    served_one = served_one || waiter->grant;
+    served += waiter->grant ? 1 : 0;
     waiter->answered = waiter->grant || last_chance;
     return waiter->answered;
   });
+  grants_.fetch_add(served, std::memory_order_relaxed);
   publish_need();
 }
 

@@ -54,7 +54,7 @@ class Waiters {
   const CycleStatistics& statistics_;
   Lock lock_;  // among running mutators; a pause needs none
   std::vector<Waiter*> queue_;
-  std::atomic<unsigned> grants_{0};
+  std::atomic<std::size_t> grants_{0};
 };
 
 }  // namespace heapling::core

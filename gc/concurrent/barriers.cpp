@@ -1,5 +1,6 @@
 #include "heapling/gc/concurrent/barriers.h"
 
+#include "heapling/gc/concurrent/speed/marked_cluster.h"
 #include "heapling/threads/barriers.h"
 
 namespace heapling::core {
@@ -29,11 +30,14 @@ void Barriers::on_store(AnySlot slot, Object overwritten, Object stored, Tracer&
 
 void Barriers::log_for_marking(Object object, Tracer& tracer) {
   if (cycles.major.phase != Phase::kMark) return;
+  tracer.marking.reserve(kPacketSize);
   Marker::shade(object, tracer);
   if (tracer.marking.size() < kPacketSize) return;
   // Not one by one as they come: each look at the bitmap would be a cache miss waited for.
-  marker.filter(tracer.marking);
-  if (tracer.marking.size() >= kPacketSize / 2) cycles.major.queue.add(tracer.marking);
+  drop_marked(tracer.marking, marker.marks());
+  if (tracer.marking.size() < kPacketSize / 2) return;
+  marker.make_grey(tracer.marking);
+  cycles.major.queue.add(tracer.marking);
 }
 
 // While tracing, reading a weak handle keeps its target alive, like reading any other slot. After

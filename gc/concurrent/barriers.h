@@ -27,7 +27,7 @@ struct Barriers {
 
   Scheduler& scheduler;
   CurrentCycles& cycles;
-  const Marker& marker;
+  Marker& marker;
   Evacuator& evacuator;
   RememberedSet& remembered;
   Requests& requests;

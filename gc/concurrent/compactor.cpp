@@ -1,6 +1,5 @@
 #include "heapling/gc/concurrent/compactor.h"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -13,19 +12,20 @@ constexpr Words kBlockWords = OffsetTable::kBlockWords;
 
 class Compactor {
  public:
-  Compactor(RegionList marked, Regions& regions, const MarkBitmap& bitmap)
-      : sources_(std::move(marked)),
-        regions_(regions),
+  Compactor(Regions& regions, const MarkBitmap& bitmap)
+      : regions_(regions),
         bitmap_(bitmap),
         table_(regions.reservation().begin(), regions.reservation().size()) {
-    std::ranges::sort(sources_);
+    for (Region& region : regions.reached()) {
+      if (region.heads(state::kOld)) sources_.push_back(&region);
+    }
   }
 
   void plan() {
     for (const Region* region : sources_) {
-      if (region->humongous()) {
+      if (region->humongous) {
         const Words size = region->used_end() - region->begin;
-        table_.add({region->begin}, {open(Region::Use::kHumongous, size).region->begin});
+        table_.add({region->begin}, {open(true, size).region->begin});
         continue;
       }
       for (Words at = region->begin; at < region->used_end();) {
@@ -52,7 +52,6 @@ class Compactor {
 
   Bytes slide(Observer* observer) {
     Words moved = 0;
-    regions_.seize_all();
     for_each_live([&](Object object, Words size) {
       const Object place = table_.new_place(object);
       if (place == object) return;
@@ -68,7 +67,7 @@ class Compactor {
 
   void relabel() {
     for (const Filled& filled : filled_) {
-      regions_.assign_old(*filled.region, filled.use, filled.used);
+      regions_.assign_old(*filled.region, filled.humongous, filled.used);
     }
     regions_.free_from(next_region_);
   }
@@ -76,7 +75,7 @@ class Compactor {
  private:
   struct Filled {
     Region* region;
-    Region::Use use;
+    bool humongous;
     Words used;
   };
 
@@ -89,7 +88,7 @@ class Compactor {
         next_region_ += regions_.regions_for(size - room());
       } else {
         current_ = filled_.size();
-        return open(Region::Use::kObjects, size).region->begin;
+        return open(false, size).region->begin;
       }
     }
     Filled& filled = filled_[current_.value()];
@@ -98,8 +97,8 @@ class Compactor {
   }
   Words room() const { return -filled_[current_.value()].used % regions_.region_words(); }
 
-  const Filled& open(Region::Use use, Words used) {
-    filled_.push_back({.region = &regions_.all()[next_region_], .use = use, .used = used});
+  const Filled& open(bool humongous, Words used) {
+    filled_.push_back({&regions_.all()[next_region_], humongous, used});
     next_region_ += regions_.regions_for(used);
     return filled_.back();
   }
@@ -130,11 +129,11 @@ class Compactor {
 
 }  // namespace
 
-Bytes compact(RegionList marked, Regions& regions, const MarkBitmap& bitmap, Roots& roots,
-              Observer* observer) {
-  Compactor compactor{std::move(marked), regions, bitmap};
+Bytes compact(Regions& regions, const MarkBitmap& bitmap, Roots& roots, Observer* observer) {
+  Compactor compactor{regions, bitmap};
   compactor.plan();
   compactor.update_references(roots);
+  const std::unique_lock seized = regions.seize_all();
   const Bytes moved = compactor.slide(observer);
   compactor.relabel();
   return moved;

@@ -12,8 +12,7 @@
 
 namespace heapling::core {
 
-// In a pause, after marking with every region in `marked`. Returns how much it moved.
-Bytes compact(RegionList marked, Regions& regions, const MarkBitmap& bitmap, Roots& roots,
-              Observer* observer);
+// In a pause, after marking every region. Returns how much it moved.
+Bytes compact(Regions& regions, const MarkBitmap& bitmap, Roots& roots, Observer* observer);
 
 }  // namespace heapling::core

@@ -5,9 +5,9 @@
 namespace heapling::core {
 
 ConcurrentCollector::ConcurrentCollector(const Services& services, const PolicyFactory& make_policy)
-    : with_(services),
-      regulator_({with_.settings, with_.scheduler, with_.events, with_.statistics, with_.requests,
-                  with_.safepoint, with_.breakdown, regions, holes, workers_},
+    : Services(services),
+      regulator_({settings, scheduler, events, statistics, requests, safepoint, breakdown, regions,
+                  holes, workers_},
                  make_policy) {
   regions.set_guarded(!regulator_.allocating_old());
   remembered.fit(regulator_.capacity());
@@ -15,8 +15,8 @@ ConcurrentCollector::ConcurrentCollector(const Services& services, const PolicyF
 
 void ConcurrentCollector::start() {
   workers_.start();
-  regulator_thread_.emplace(with_.settings, with_.scheduler, with_.events, with_.statistics,
-                            regions, surveyor_, workers_, regulator_);
+  regulator_thread_.emplace(settings, scheduler, events, statistics, regions, committer_, surveyor_,
+                            workers_, regulator_, breakdown);
 }
 
 // A cycle under way is simply dropped: nobody is left to need its memory.
@@ -25,82 +25,45 @@ void ConcurrentCollector::stop() {
   workers_.stop();
 }
 
-Range ConcurrentCollector::allocate_tlab(MutatorState& thread, Words needed,
-                                         const TlabRequest& request) {
-  return mutator_regions_.allocate_tlab(thread, needed, request);
-}
-
 Object ConcurrentCollector::before_allocation(MutatorState& thread, Header header) {
   // Not when the sampler or the pacer has lowered `end`: a cycle started then would waste the
   // rest of the TLAB, and merely watching a program would change its figures.
   if (header.words() > thread.tlab.tail().size() || header.type() == thread.type_apart) {
+    assists_.commit_ahead(thread, header.words());
     regulator_.check();
   }
-  if (thread.attention.load(std::memory_order_relaxed) != 0) with_.mutators.poll(thread);
+  if (thread.attention.load(std::memory_order_relaxed) != 0) mutators.poll(thread);
   assists_.pace(thread, bytes_in(header.words()));
   return mutator_regions_.allocate_apart(thread, header);
 }
 
-Bytes ConcurrentCollector::next_check(const MutatorState& thread) const {
-  return assists_.next_check(thread);
-}
-
-std::optional<CycleKind> ConcurrentCollector::escalate(std::optional<CycleKind> tried,
-                                                       Words words) const {
-  return failures_.escalate(tried, words);
-}
-
-// A logged reference that left with its thread would be an object lost.
 void ConcurrentCollector::detach(MutatorState& thread, Range unused_tlab) {
-  Tracer& tracer = tracer_of(thread);
   mutator_regions_.detach(thread, unused_tlab);
-  current_.major.queue.add(tracer.marking);
-  current_.evacuating->queue.add(tracer.evacuating);
-  remembered.flush(tracer);
-  evacuator.retire_buffers(tracer);
-  holes.hand_on(tracer.holes);
+  cycles_.take_buffers(tracer_of(thread));
 }
 
-void ConcurrentCollector::resume(MutatorState& thread, RootStack& roots) {
-  root_scanner_.forward(roots, tracer_of(thread));
-  root_scanner_.mark(roots, tracer_of(thread));
-}
-
-bool ConcurrentCollector::assist_while_waiting(MutatorState& thread) {
-  return assists_.help_while_waiting(thread);
-}
-
-bool ConcurrentCollector::assist_after_pause(MutatorState& thread) {
-  return assists_.finish_if_small(thread);
-}
-
-Object ConcurrentCollector::load_barrier(MutatorState& thread, Object loaded) {
-  return barriers_.on_load(loaded, tracer_of(thread));
-}
-
-void ConcurrentCollector::store_barrier(MutatorState& thread, AnySlot slot, Object overwritten,
-                                        Object stored) {
-  barriers_.on_store(slot, overwritten, stored, tracer_of(thread));
-}
-
-void ConcurrentCollector::global_barrier(MutatorState& thread, Object overwritten) {
-  barriers_.log_for_marking(overwritten, tracer_of(thread));
-}
-
-Object ConcurrentCollector::weak_barrier(MutatorState& thread, ReferenceSlot handle) {
-  return barriers_.on_weak_load(handle, tracer_of(thread));
+void ConcurrentCollector::resume(MutatorState& thread, RootStack& stack) {
+  root_scanner_.forward(stack, tracer_of(thread));
+  root_scanner_.mark(stack, tracer_of(thread));
 }
 
 std::optional<CycleKind> ConcurrentCollector::request(CycleKind kind) {
-  if (kind == CycleKind::kYoung && with_.settings.mode == Mode::kSingle) kind = CycleKind::kMajor;
-  if (with_.settings.heuristics == Heuristics::kPassive) kind = CycleKind::kFull;
+  if (kind == CycleKind::kYoung && settings.mode == Mode::kSingle) kind = CycleKind::kMajor;
+  if (settings.heuristics == Heuristics::kPassive) kind = CycleKind::kFull;
   if (kind != CycleKind::kYoung) regulator_.explicit_request();
-  with_.requests.request(kind, {.rule = Rule::kExplicit});
+  requests.request(kind, {.rule = Rule::kExplicit});
   return kind;
 }
 
 Phase ConcurrentCollector::run_pause(Seconds requested, const MutatorState* runner) {
+  const Regulator::Pause regulator_stands_aside{regulator_};
+  const NativeInPause native_memory;
   return cycles_.run_pause(requested, runner);
+}
+
+void ConcurrentCollector::hold_workers() {
+  workers_.hold();
+  regulator_.await_look();
 }
 
 std::optional<Phase> ConcurrentCollector::step(MutatorState& thread,
@@ -115,17 +78,18 @@ std::optional<Phase> ConcurrentCollector::step(MutatorState& thread,
 }
 
 Extent ConcurrentCollector::extent_at(Offset place) {
-  const Region& region = regions.of(place);
+  const bool free = state_at(place) == 0;
+  const Region& region = free ? regions.at(place) : regions.of(place);
   const auto number = static_cast<std::size_t>(&region - regions.all().data());
-  const bool free = region.use == Region::Use::kFree;
+  const Range bounds{region.begin, free ? region.begin + regions.region_words() : region.end};
   std::string name = fmt::format("{} region {}", free ? "free" : "old", number);
-  if (!free && !region.old()) name = fmt::format("young region {} of age {}", number, region.age);
-  return {name, number, {region.begin, region.end}, free, region.old(), region.humongous()};
+  if (!region.old()) name = fmt::format("young region {} of age {}", number, region.age());
+  return {name, number, bounds, free, !free && region.old(), !free && region.humongous};
 }
 
 Range ConcurrentCollector::objects_at(Offset place) {
-  const Region& region = regions.of(place);
-  return region.use == Region::Use::kFree ? Range{} : Range{region.begin, region.used_end()};
+  if (state_at(place) == 0) return {};
+  return {regions.of(place).begin, regions.of(place).used_end()};
 }
 
 std::vector<Range> ConcurrentCollector::unused_buffers() {

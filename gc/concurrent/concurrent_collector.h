@@ -12,41 +12,58 @@
 
 namespace heapling::core {
 
-class ConcurrentCollector final : public Collector {
+class ConcurrentCollector final : public Collector, Services {
  public:
   ConcurrentCollector(const Services& services, const PolicyFactory& make_policy);
   void start() override;
   void stop() override;
 
-  Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request) override;
+  Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request) override {
+    return mutator_regions_.allocate_tlab(thread, needed, request);
+  }
   Object allocate_outside(Words words) override { return mutator_regions_.allocate_outside(words); }
   Words largest_in_tlab() const override { return regions.largest_regular(); }
   bool allocates_in_holes() const override { return mutator_regions_.in_holes(); }
   Bytes tlab_capacity() const override { return regulator_.tlab_capacity(); }
   Object before_allocation(MutatorState& thread, Header header) override;
-  Bytes next_check(const MutatorState& thread) const override;
-  std::optional<CycleKind> escalate(std::optional<CycleKind> tried, Words words) const override;
+  Bytes next_check(const MutatorState& thread) const override {
+    return assists_.next_check(thread);
+  }
+  std::optional<CycleKind> escalate(std::optional<CycleKind> tried, Words words) const override {
+    return failures_.escalate(tried, words);
+  }
   void give_up_reserve() override { regions.set_reserve({}); }
 
   std::unique_ptr<CollectorState> attach() override { return std::make_unique<ThreadState>(); }
   void detach(MutatorState& thread, Range unused_tlab) override;
-  void resume(MutatorState& thread, RootStack& roots) override;
+  void resume(MutatorState& thread, RootStack& stack) override;
   void wake_workers() override { workers_.enlist(); }
-  bool assist_while_waiting(MutatorState& thread) override;
-  bool assist_after_pause(MutatorState& thread) override;
+  bool assist_while_waiting(MutatorState& thread) override {
+    return assists_.help_while_waiting(thread);
+  }
+  bool assist_after_pause(MutatorState& thread) override {
+    return assists_.finish_if_small(thread);
+  }
 
-  Object load_barrier(MutatorState& thread, Object loaded) override;
+  Object load_barrier(MutatorState& thread, Object loaded) override {
+    return barriers_.on_load(loaded, tracer_of(thread));
+  }
   void store_barrier(MutatorState& thread, AnySlot slot, Object overwritten,
-                     Object stored) override;
-  void global_barrier(MutatorState& thread, Object overwritten) override;
-  Object weak_barrier(MutatorState& thread, ReferenceSlot handle) override;
+                     Object stored) override {
+    barriers_.on_store(slot, overwritten, stored, tracer_of(thread));
+  }
+  void global_barrier(MutatorState& thread, Object overwritten) override {
+    barriers_.log_for_marking(overwritten, tracer_of(thread));
+  }
+  Object weak_barrier(MutatorState& thread, ReferenceSlot handle) override {
+    return barriers_.on_weak_load(handle, tracer_of(thread));
+  }
 
   std::optional<CycleKind> request(CycleKind kind) override;
-  bool pause_due() override { return cycles_.pause_due(); }
+  bool pause_due() override { return cycles_.pause_due() && regulator_.allow_pause(); }
   Phase run_pause(Seconds requested, const MutatorState* runner) override;
-  void hold_workers() override { workers_.hold(); }
+  void hold_workers() override;
   void release_workers() override { workers_.release(); }
-  void check_triggers() override { regulator_.look(); }
   std::optional<Phase> step(MutatorState& thread,
                             const std::function<std::optional<Phase>()>& pause) override;
 
@@ -57,34 +74,30 @@ class ConcurrentCollector final : public Collector {
   std::vector<Range> unused_buffers() override;
   bool is_unmarked(Object object) const override { return marker.is_unmarked(object); }
 
- private:
-  const Services with_;
-
- public:  // for the verifier and the tests
-  Regions regions{with_.settings, with_.scheduler};
-  RememberedSet remembered{with_.scheduler};
-  Marker marker{regions, with_.scheduler, with_.observer};
-  Holes holes{regions, marker, with_.scheduler, with_.observer};
-  Evacuator evacuator{regions, marker, holes, remembered, with_.scheduler, with_.observer};
+  // For the verifier and the tests.
+  Regions regions{settings, scheduler};
+  RememberedSet remembered{scheduler};
+  Marker marker{regions, scheduler, observer};
+  Holes holes{regions, marker, scheduler, observer};
+  Evacuator evacuator{{regions, marker, holes, remembered, scheduler, observer}};
   void for_each_free_list(auto visit) { cycles_.for_each_free_list(visit); }
 
  private:
-  CurrentCycles current_{with_.scheduler};
-  RootScanner root_scanner_{with_.scheduler, marker, evacuator};
-  Barriers barriers_{with_.scheduler, current_,       marker,         evacuator,
-                     remembered,      with_.requests, with_.safepoint};
-  Surveyor surveyor_{with_.scheduler, with_.events, regions, marker,
-                     first_regions_shown(with_.settings)};
-  ConcurrentWork work_{with_.scheduler, with_.events, with_.statistics, with_.breakdown, current_,
-                       marker,          evacuator,    surveyor_,        with_.observer};
-  Workers workers_{with_.settings, with_.scheduler, with_.safepoint, with_.statistics, work_};
+  CurrentCycles current_{scheduler};
+  RootScanner root_scanner_{scheduler, roots, marker, evacuator};
+  Barriers barriers_{scheduler, current_, marker, evacuator, remembered, requests, safepoint};
+  Surveyor surveyor_{scheduler, events, regions, marker, first_regions_shown(settings)};
+  ConcurrentWork work_{scheduler, events,    statistics, breakdown, current_,
+                       marker,    evacuator, surveyor_,  observer};
+  Committer committer_{scheduler, regions};
+  Workers workers_{settings, scheduler, safepoint, statistics, work_, committer_};
   Regulator regulator_;
-  MutatorRegions mutator_regions_{with_.settings, with_.scheduler, regions, holes, regulator_};
-  AllocationFailures failures_{with_.settings, regions};
-  Assists assists_{with_.settings, with_.scheduler, with_.safepoint, with_.mutators,
-                   with_.requests, work_,           workers_,        regulator_};
-  Cycles cycles_{{with_, regions, remembered, marker, holes, evacuator, root_scanner_,
-                  mutator_regions_, current_, work_, workers_, regulator_, failures_}};
+  MutatorRegions mutator_regions_{{settings, scheduler, regions, holes, regulator_}};
+  AllocationFailures failures_{settings, regions};
+  Assists assists_{settings, scheduler, safepoint,  mutators,  requests,
+                   work_,    workers_,  regulator_, committer_};
+  Cycles cycles_{{*this, regions, remembered, marker, holes, evacuator, root_scanner_,
+                  mutator_regions_, current_, work_, workers_, regulator_, committer_, failures_}};
   std::optional<RegulatorThread> regulator_thread_;
 };
 

@@ -17,7 +17,7 @@ SliceDone ConcurrentWork::work(Tracer& tracer, const Slice& slice) {
   return done ? done : work_on(*second, tracer, slice);
 }
 
-SliceDone ConcurrentWork::work_on(Cycle& cycle, Tracer& tracer, const Slice& slice) noexcept {
+SliceDone ConcurrentWork::work_on(Cycle& cycle, Tracer& tracer, const Slice& slice) try {
   WorkQueue& queue = cycle.queue;
   if (!queue.enter()) return {};
   const Phase phase = cycle.phase.value();
@@ -56,6 +56,10 @@ SliceDone ConcurrentWork::work_on(Cycle& cycle, Tracer& tracer, const Slice& sli
   const bool drained = queue.leave(stack);
   if (drained && trailing) events.post(so_far);
   return {true, drained || injected, now - start, busy};
+} catch (...) {
+  // Work has been lost, for want of native memory. The program's threads get the exception.
+  breakdown.break_down();
+  return {};
 }
 
 }  // namespace heapling::core

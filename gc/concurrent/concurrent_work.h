@@ -36,12 +36,12 @@ struct ConcurrentWork {
   }
   // One slice of whichever cycle is next in turn.
   SliceDone work(Tracer& tracer, const Slice& slice);
-  SliceDone work_on(Cycle& cycle, Tracer& tracer, const Slice& slice) noexcept;
+  SliceDone work_on(Cycle& cycle, Tracer& tracer, const Slice& slice);
 
   Scheduler& scheduler;
   EventQueue& events;
   CycleStatistics& statistics;
-  const Breakdown& breakdown;
+  Breakdown& breakdown;
   CurrentCycles& cycles;
   Marker& marker;
   Evacuator& evacuator;

@@ -40,6 +40,7 @@ struct Cycle {
   std::optional<Phase> phase;  // the concurrent one; none before the first cycle
   WorkQueue queue;
   Seconds phase_start{};
+  unsigned attempts = 0;      // of pauses to end it
   CycleEnded record;          // filled in as it goes
   Bytes taken_when_measured;  // by mutators, at record.measured
 

@@ -1,38 +1,26 @@
 // cycles.cpp: a major cycle from top to bottom, then the other kinds, then which pause comes next.
 //
 // Each pause ends by giving the work queue the tasks of the concurrent phase that follows. In a
-// concurrent cycle, a pause's own work grows only with the threads, the running ones' local roots,
-// and the number of regions.
+// concurrent cycle, a pause's own work is to visit the active threads and the running ones' local
+// roots, and to fill in the state table. Whatever needs a region's record is one of those tasks.
 #include "heapling/gc/concurrent/cycles.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "heapling/gc/concurrent/compactor.h"
+#include "heapling/heuristics/termination.h"
 
 namespace heapling::core {
 namespace {
 
-// A task for each block of the table. The count is taken now, since the table goes on growing.
-template <class Entry>
-Tasks for_each_entry(BlockTable<Entry>& table, auto action) {
-  return {table.blocks(), [&table, action](std::size_t block, Tracer& tracer) {
-            for (Entry& entry : table.block(block)) action(entry, tracer);
-          }};
-}
-
-Tasks for_each_region(const RegionList& regions, bool wanted, auto action) {
-  const auto run = [&regions, action](std::size_t nth, Tracer& it) { action(*regions[nth], it); };
+Tasks for_each_region(std::span<Region> regions, bool wanted, auto action) {
+  const auto run = [=](std::size_t nth, Tracer& tracer) { action(regions[nth], tracer); };
   return {wanted ? regions.size() : 0, run};
 }
 
-// By a swap, since a mutator may have released the handle or given it another target.
-Tasks update_weak_handles(HandleTable& handles, Scheduler& scheduler, auto survivor) {
-  return for_each_entry(handles, [&scheduler, survivor](std::uint32_t& handle, Tracer&) {
-    const Object target = ReferenceSlot{&handle}.target();
-    const Object fresh = survivor(target);
-    scheduler.step();
-    if (fresh != target) ReferenceSlot{&handle}.heal(target, fresh);
-  });
+Tasks once(bool wanted, auto action) {
+  return {wanted ? 1U : 0U, [=](std::size_t, Tracer&) { action(); }};
 }
 
 }  // namespace
@@ -46,40 +34,33 @@ Phase Cycles::init_mark(CycleKind kind, const Decision& cause) {
   flush_remembered();
   promote_young_generation(major_);
   evacuator.retire_old_regions();
-  regions.set_guarded(true);
-  marker.start();
-  for (MutatorState* thread : safepoint.threads()) {
+  regions.take_snapshot();
+  for (MutatorState* thread : safepoint.active()) {
     if (!thread->blocked) statistics.count_roots(root_scanner.mark(*thread->stack, tracer_));
   }
 
   enter(major_, Phase::kMark);
-  const auto mark_stack = [this](RootStack& stack, Tracer& t) { root_scanner.mark(stack, t); };
-  const auto mark_global = [](std::uint32_t& handle, Tracer& tracer) {
-    Marker::shade(ReferenceSlot{&handle}.target(), tracer);
-  };
-  major_.queue.open(
-      {for_each_entry(roots.stacks, mark_stack), for_each_entry(roots.globals, mark_global)});
+  major_.queue.open({root_scanner.mark_stacks(), root_scanner.mark_globals()});
   major_.queue.add(tracer_.marking);
   return Phase::kInitMark;
 }
 
-// It never traces. If the mutators' buffers still held work, marking goes on and this comes again.
+// If the mutators' buffers still held work, marking goes on and this comes again.
 Phase Cycles::final_mark() {
   if (!tracing_ended(major_)) return Phase::kFinalMark;
   check(Check::kAfterMarking);
 
   enter(major_, Phase::kSelect);
-  const auto survivor = [this](Object it) { return marker.is_unmarked(it) ? Object{} : it; };
   // Whoever counts the last region chooses among them all.
-  uncounted_.store(marker.snapshot().size(), kRelaxed);
+  uncounted_.store(regions.reached().size(), kRelaxed);
   const auto count = [this](Region& region, Tracer&) {
-    marker.count_live(region);
+    if (region.heads(state::kSnapshot)) marker.count_live(region);
     // Pairing "uncounted": each releases its count to the last.
     const bool last = uncounted_.fetch_sub(1, std::memory_order_acq_rel) == 1;
-    if (last) regulator.choose_regions(marker.snapshot(), major_.record);
+    if (last) regulator.choose_regions(major_.record);
   };
-  major_.queue.open({update_weak_handles(roots.weaks, scheduler, survivor),
-                     for_each_region(marker.snapshot(), true, count)});
+  major_.queue.open({root_scanner.clear_unmarked_weak_handles(),
+                     for_each_region(regions.reached(), true, count)});
   return Phase::kFinalMark;
 }
 
@@ -90,15 +71,14 @@ Phase Cycles::after_select() {
   leave_phase(major_);
   major_.measure(statistics.pause().start, regions);
   const Bytes free_before = regions.free();
-  record.marked = marker.finish();
-  record.immediate_garbage = regions.free() - free_before;
-  const Regulator::Choice choice = regulator.take_choice();
-  regions.set_guarded(!regulator.allocating_old() || choice.young_again);
   for_each_free_list([&](FreeLists& lists) { holes.forget(lists); });
-  record.reused = holes.list(choice.to_sweep);
-  record.marked = record.marked - record.reused;
+  record.reused = holes.list();
+  record.marked = marker.finish() - record.reused;
+  record.immediate_garbage = regions.free() - free_before;
+  const Regulator::Choice& choice = regulator.take_choice();
+  regions.set_guarded(!regulator.allocating_old() || choice.young_again);
   if (record.kind == CycleKind::kFull) {
-    record.copied = compact(marker.snapshot(), regions, marker.last_marks(), roots, observer);
+    record.copied = compact(regions, marker.last_marks(), roots, observer);
   } else if (choice.young_again || !choice.to_evacuate.empty()) {
     if (choice.young_again) evacuator.make_all_young();
     flush_remembered();
@@ -111,51 +91,46 @@ Phase Cycles::after_select() {
 }
 
 // From here on, young and major cycles are the same.
-Phase Cycles::flip(Cycle& cycle, const RegionList& old_regions) {
+Phase Cycles::flip(Cycle& cycle, const BoundsList& old_regions) {
   const bool major = &cycle == &major_;
   check(major ? Check::kAtRest : Check::kBeforeYoungFlip);
   retire_tlabs(cycle);
-  regulator.flipping(cycle, old_regions);
+  regulator.flipping(cycle);
   evacuator.flip(old_regions, cycle.record.tenuring_threshold);
   current.evacuating = &cycle;
-  PacketList slots = remembered.take();
   if (major) {
-    // Some of those slots are in objects about to move. The walk finds them all again.
-    slots.clear();
+    // Some remembered slots are in objects about to move. The walk finds them all again.
+    remembered.drop();
     evacuator.walk_old_regions();
   }
+  PacketList slots = remembered.take();
   enter(cycle, Phase::kEvacuate);
-  for (MutatorState* thread : safepoint.threads()) {
+  for (MutatorState* thread : safepoint.active()) {
     if (!thread->blocked) statistics.count_roots(root_scanner.forward(*thread->stack, tracer_));
   }
 
-  const auto forward_stack = [this](RootStack& it, Tracer& t) { root_scanner.forward(it, t); };
-  const auto forward_global = [](std::uint32_t& handle, Tracer& tracer) {
-    const ReferenceSlot slot{&handle};
-    if ((slot.target().state() & state::kCollectionSet) == 0) return;
-    tracer.evacuating.push_back(Work::of(slot));
-  };
   const auto walk = [](const Region& region, Tracer& tracer) {
+    if (!region.heads(state::kSource) || region.heads(state::kCollectionSet)) return;
     tracer.evacuating.push_back(Work::of(Object{region.begin}));
   };
-  cycle.queue.open({for_each_entry(roots.stacks, forward_stack),
-                    for_each_entry(roots.globals, forward_global),
-                    for_each_region(evacuator.sources(), major, walk)});
-  cycle.queue.add(std::move(slots));
+  cycle.queue.open({once(true, [this] { evacuator.measure_collection_set(); }),
+                    root_scanner.forward_stacks(!major), root_scanner.forward_globals(!major),
+                    for_each_region(regions.reached(), major, walk)});
+  cycle.queue.add(slots);
   cycle.queue.add(tracer_.evacuating);
   return Phase::kFlip;
 }
 
-// Like Final Mark, it may come more than once. With no weak handles it is the cleanup too.
+// Like Final Mark, it may come more than once. With no weak handles to visit it is the cleanup too.
 Phase Cycles::final_evacuate(Cycle& cycle) {
   if (!tracing_ended(cycle)) return Phase::kFinalEvacuate;
   for_each_tracer([&](Tracer& tracer) { evacuator.retire_buffers(tracer); });
   check(Check::kAfterEvacuation);
-  if (roots.weaks.blocks() == 0) return cleanup(cycle);
+  const Tasks weak_handles = root_scanner.forward_weak_handles(&cycle == &young_);
+  if (weak_handles.count == 0) return cleanup(cycle);
 
   enter(cycle, Phase::kForwardWeak);
-  const auto survivor = [](Object object) { return Evacuator::survivor(object); };
-  cycle.queue.open({update_weak_handles(roots.weaks, scheduler, survivor)});
+  cycle.queue.open({weak_handles});
   return Phase::kFinalEvacuate;
 }
 
@@ -186,10 +161,16 @@ void Cycles::end(Cycle& cycle) {
   statistics.end_cycle(record);
 
   enter(cycle, Phase::kReset);
-  const auto repair = [](const Region& region, Tracer&) { Evacuator::repair(region); };
-  const auto clear_marks = [this](std::size_t nth, Tracer&) { marker.clear_marks(nth); };
-  cycle.queue.open({for_each_region(evacuator.failed(), record.failed_regions != 0, repair),
-                    {&cycle == &major_ ? marker.stale() : 0, clear_marks}});
+  const bool major = &cycle == &major_;
+  const auto repair = [this](std::size_t nth, Tracer&) {
+    Evacuator::repair(*evacuator.failed()[nth]);
+  };
+  const auto clear_marks = [this](const Region& region, Tracer&) { marker.clear_marks(region); };
+  cycle.queue.open({{record.failed_regions, repair},
+                    for_each_region(regions.reached(), major, clear_marks),
+                    once(remembered.has_dropped(), [this] { remembered.free_dropped(); }),
+                    once(major, [this] { committer.uncommit_marks(marker); }),
+                    once(major, [this] { roots.trim(); })});
 }
 
 // The other kinds of cycle.
@@ -217,6 +198,7 @@ Phase Cycles::degenerate(Cycle& cycle) {
   for (Cycle* each : {&young_, &major_}) {
     if (!each->running()) finish_while_stopped(*each);  // its reset
   }
+  failures.world_stopped(waiters.any());
   if (!cycle.running()) {
     const bool triggered = requests.has(CycleKind::kMajor);
     init_mark(CycleKind::kMajor,
@@ -234,6 +216,7 @@ Phase Cycles::collect_fully() {
   finish_while_stopped(major_);
   requests.take(CycleKind::kYoung);
   requests.take(CycleKind::kMajor);
+  failures.world_stopped(waiters.any());
   init_mark(CycleKind::kFull, requests.take(CycleKind::kFull));
   finish_while_stopped(major_);
   // It has passed through phases too, and a failure injected there needs no other answer.
@@ -243,16 +226,20 @@ Phase Cycles::collect_fully() {
 }
 
 void Cycles::finish_while_stopped(Cycle& cycle) {
-  for (;;) {
-    while (!cycle.queue.drained()) {
-      workers.enlist_for_pause();
-      const SliceDone slice = work.work_on(cycle, tracer_, {.length = settings.assist_slice});
-      in_slices_ += slice.busy;
-      if (!slice) scheduler.yield();
-    }
-    if (!cycle.running()) return;
-    advance(cycle);
+  while (drain(cycle, kForever) && cycle.running()) advance(cycle);
+}
+
+// Does the work of a concurrent phase inside the pause. Returns whether all of it is done.
+bool Cycles::drain(Cycle& cycle, Seconds deadline) {
+  for (Seconds now{}; !cycle.queue.drained() && (now = scheduler.now()) < deadline;) {
+    if (deadline == kForever) workers.enlist_for_pause();
+    const Seconds length = std::min(settings.assist_slice, deadline - now);
+    const SliceDone slice = work.work_on(cycle, tracer_, {.length = length});
+    in_slices_ += slice.busy;
+    breakdown.throw_if_broken();
+    if (!slice) deadline == kForever ? scheduler.yield() : scheduler.relax();
   }
+  return cycle.queue.drained();
 }
 
 // Which pause comes next.
@@ -320,12 +307,12 @@ void Cycles::begin(Cycle& cycle, CycleKind kind, const Decision& cause) {
   cycle.measure(cycle.record.start, regions);
   cycle.work_seconds.store(0, std::memory_order_relaxed);
   regulator.cycle_started(cycle);
-  if (&cycle == &major_) failures.cycle_started(waiters.any());
 }
 
 void Cycles::enter(Cycle& cycle, Phase phase) {
   leave_phase(cycle);
   cycle.phase = phase;
+  cycle.attempts = 0;
   cycle.phase_start = scheduler.now();
   if (observer != nullptr) observer->phase_began(phase, cycle.record);
 }
@@ -335,35 +322,47 @@ void Cycles::leave_phase(Cycle& cycle) {
   const Seconds stopped = statistics.stopped_at();
   if (cycle.running() && cycle.phase_start < stopped) events.post(cycle.phase_until(stopped));
   cycle.phase_start = kForever;
+  cycle.record.roots += root_scanner.take_count();
 }
 
 void Cycles::promote_young_generation(Cycle& cycle) {
   retire_tlabs(cycle);
   cycle.record.promoted = regions.usage().young;
-  for (Region* region : std::exchange(regions.young(), {})) regions.relabel(*region, kOldAge);
-  remembered.take();
+  regions.promote_young();
+  remembered.drop();
   regulator.eden_emptied(cycle.record.promoted);
 }
 
 void Cycles::retire_tlabs(const Cycle& cycle) {
-  mutator_regions.retire(safepoint.threads());
+  mutator_regions.retire(safepoint.active());
   allocator.retire_tlabs(cycle.record.cycle);
+  for (MutatorState* thread : safepoint.active()) {
+    if (thread->blocked) take_buffers(tracer_of(*thread));
+  }
+}
+
+// A logged reference that left with its thread would be an object lost.
+void Cycles::take_buffers(Tracer& tracer) {
+  major_.queue.add(tracer.marking);
+  current.evacuating->queue.add(tracer.evacuating);
+  remembered.flush(tracer);
+  evacuator.retire_buffers(tracer);
+  holes.hand_on(tracer.holes);
 }
 
 void Cycles::flush_remembered() {
   for_each_tracer([&](Tracer& tracer) { remembered.flush(tracer); });
 }
 
+// Mutators can go on making a little more work for ever, as by reading weak handles. So each pause
+// that has to come again does more of that work itself, while they cannot.
 bool Cycles::tracing_ended(Cycle& cycle) {
-  bool all_empty = true;
-  for (MutatorState* thread : safepoint.threads()) {
+  for (MutatorState* thread : safepoint.active()) {
     Tracer& tracer = tracer_of(*thread);
-    if (cycle.phase == Phase::kMark) marker.filter(tracer.marking);
-    Packet& buffer = cycle.phase == Phase::kMark ? tracer.marking : tracer.evacuating;
-    all_empty = all_empty && buffer.empty();
-    cycle.queue.add(buffer);
+    if (cycle.phase == Phase::kMark) marker.make_grey(tracer.marking);
+    cycle.queue.add(cycle.phase == Phase::kMark ? tracer.marking : tracer.evacuating);
   }
-  return all_empty && cycle.queue.drained();
+  return drain(cycle, scheduler.now() + tracing_in_pause(cycle.attempts++));
 }
 
 void Cycles::check(Check check) {

@@ -24,6 +24,7 @@
 #include "heapling/gc/concurrent/concurrent_work.h"
 #include "heapling/gc/concurrent/mutator_regions.h"
 #include "heapling/gc/concurrent/regulator/allocation_failures.h"
+#include "heapling/gc/concurrent/regulator/committer.h"
 #include "heapling/gc/concurrent/regulator/workers.h"
 #include "heapling/gc/concurrent/root_scanner.h"
 #include "heapling/gc/services.h"
@@ -43,6 +44,7 @@ struct CycleParts : Services {
   ConcurrentWork& work;
   Workers& workers;
   Regulator& regulator;
+  Committer& committer;
   AllocationFailures& failures;
 };
 
@@ -52,11 +54,13 @@ class Cycles : CycleParts {
 
   bool pause_due();
   Phase run_pause(Seconds requested, const MutatorState* runner);
+  // From a thread that leaves, or is set aside.
+  void take_buffers(Tracer& tracer);
 
   // In a pause: those of the mutators, the workers and the pause itself.
   template <class Visitor>
   void for_each_tracer(Visitor&& visit) {
-    for (MutatorState* thread : safepoint.threads()) visit(tracer_of(*thread));
+    for (MutatorState* thread : safepoint.active()) visit(tracer_of(*thread));
     for (Tracer& tracer : workers.tracers()) visit(tracer);
     visit(tracer_);
   }
@@ -72,7 +76,7 @@ class Cycles : CycleParts {
   Phase init_mark(CycleKind kind, const Decision& cause);
   Phase final_mark();
   Phase after_select();
-  Phase flip(Cycle& cycle, const RegionList& old_regions);
+  Phase flip(Cycle& cycle, const BoundsList& old_regions);
   Phase final_evacuate(Cycle& cycle);
   Phase cleanup(Cycle& cycle);
   Phase start_young();
@@ -83,6 +87,7 @@ class Cycles : CycleParts {
   std::optional<Pause> next_pause();
   Phase advance(Cycle& cycle);
   void finish_while_stopped(Cycle& cycle);
+  bool drain(Cycle& cycle, Seconds deadline);
 
   // What they have in common.
   void begin(Cycle& cycle, CycleKind kind, const Decision& cause);

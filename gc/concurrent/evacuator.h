@@ -7,7 +7,8 @@
 // Invariant "one version": one compare-and-swap on the header decides where an object lives.
 //
 // The work is slots. Forwarding one copies its target, with the target's neighbours
-// (speed/drafts.h), and pushes the slots that lead further.
+// (speed/drafts.h), and pushes the slots that lead further. An object with more than two of those
+// waits on the stack as one item, so the stack grows with the objects and not with their edges.
 //
 // Checked by the verifier when evacuation ends.
 #pragma once
@@ -33,19 +34,28 @@ struct Survival {
   Bytes promoted{};
 };
 
-class Evacuator {
+struct EvacuatorParts {
+  Regions& regions;
+  const Marker& marker;
+  Holes& holes;
+  RememberedSet& remembered;
+  Scheduler& scheduler;
+  Observer* observer;
+};
+
+class Evacuator : EvacuatorParts {
  public:
-  Evacuator(Regions& regions, const Marker& marker, Holes& holes, RememberedSet& remembered,
-            Scheduler& scheduler, Observer* observer);
+  explicit Evacuator(const EvacuatorParts& parts);
   Evacuator(const Evacuator&) = delete;
   Evacuator& operator=(const Evacuator&) = delete;
   ~Evacuator();
 
   // In a pause: the collection set is every young region, and these old ones.
-  void flip(const RegionList& old_regions, unsigned tenuring_threshold);
-  // In that pause, for a major cycle: makes every other old region a source.
+  void flip(const BoundsList& old_regions, unsigned tenuring_threshold);
+  // In that pause, for a major cycle: makes every other old region a source, to be walked.
   void walk_old_regions();
-  const RegionList& sources() const { return sources_; }
+  // Once, during the evacuation.
+  void measure_collection_set();
 
   // The to-space version of an object in the collection set. It never waits and never fails.
   // It may copy neighbours too, up to `most` objects in all.
@@ -75,7 +85,7 @@ class Evacuator {
   // Before a major flip, whose walk rebuilds the remembered set.
   void make_all_young() {
     retire_old_regions();
-    regions_.make_all_young();
+    regions.make_all_young();
   }
 
   // Counts flips, and so changes only in a pause.
@@ -98,15 +108,10 @@ class Evacuator {
   // Old objects keep their age, and so a spine stays together.
   Age next_age(Age age) const { return age + 1U >= threshold_ ? std::max(age, kOldAge) : age + 1; }
 
-  Regions& regions_;
-  const Marker& marker_;
-  Holes& holes_;
-  RememberedSet& remembered_;
-  Scheduler& scheduler_;
-  Observer* observer_;
   std::deque<SharedBumpAllocator> to_space_;  // by the age that copies are given
-  RegionList collection_set_;
-  RegionList sources_;
+  BoundsList collection_set_;
+  std::array<Bytes, kAges> collected_{};
+  Lock lock_{scheduler};  // for failed_, which has the humongous survivors too until finish()
   RegionList failed_;
   bool under_way_ = false;
   unsigned threshold_ = 1;

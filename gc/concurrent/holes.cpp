@@ -2,17 +2,24 @@
 
 namespace heapling::core {
 
-Bytes Holes::list(const RegionList& regions) {
-  for (auto& [listed, swept] : to_sweep_) listed.resize(swept = 0);
-  handed_on_ = {};
-  Words holes = 0;
+void Holes::choose(const RegionList& regions) {
   for (Region* region : regions) {
-    if (!region->marked) continue;
-    to_sweep_.at(region->age - kOldAge).regions.push_back(region);
+    chosen_.at(region->age() - kOldAge).regions.push_back(region);
     // A spine's holes serve no other object, so they do not count as available.
-    if (region->age == kOldAge) holes += region->size() - region->live.load(kRelaxed);
+    if (region->age() == kOldAge) region->holes = region->size() - region->live.load(kRelaxed);
+    chosen_size_ += region->holes;
   }
-  regions_.set_holes(holes);
+}
+
+Bytes Holes::list() {
+  for (Region* region : marker_.changed()) {
+    const Words now = region->holes != 0 ? region->size() - region->live.load(kRelaxed) : 0;
+    chosen_size_ += now - std::exchange(region->holes, now);
+  }
+  to_sweep_.swap(chosen_);
+  for (auto& [listed, swept] : chosen_) listed.resize(swept = 0);
+  handed_on_.clear();
+  regions_.set_holes(std::exchange(chosen_size_, 0));
   return bytes_in(marked_.exchange(0, kRelaxed));
 }
 
@@ -21,7 +28,7 @@ Range Holes::allocate(FreeLists& lists, SharedBumpAllocator& fresh, Words least,
   FreeList& list = lists.of(fresh.age());
   for (Words found = 0;;) {
     if (const Range hole = list.take(least, most)) {
-      lists.marked += marker_.count_as(true, hole);
+      lists.marked += marker_.mark_hole(hole);
       return hole;
     }
     // One large object should not have the whole heap swept, even if it has nowhere else to go.
@@ -36,15 +43,15 @@ Range Holes::allocate(FreeLists& lists, SharedBumpAllocator& fresh, Words least,
 
 void Holes::give_back(FreeLists& lists, SharedBumpAllocator& fresh, Range unused) {
   if (!unused) return;
-  const Region& region = regions_.of(static_cast<Offset>(unused.begin));
-  if (!region.marked) return fresh.give_back(unused);
-  if (unused.size() >= FreeList::kSmallest) lists.marked -= marker_.count_as(false, unused);
-  lists.of(region.age).add(unused);
+  const Region& region = regions_.of(unused.begin);
+  if (!regions_.is_marked(region)) return fresh.give_back(unused);
+  if (unused.size() >= FreeList::kSmallest) lists.marked -= marker_.unmark_hole(unused);
+  lists.of(region.age()).add(unused);
 }
 
 void Holes::hand_on(FreeLists& lists) {
   const std::scoped_lock guard{lock_};
-  lists.of(kOldAge).for_each([&](Range hole) { handed_on_.add(hole); });
+  if (!lists.of(kOldAge).empty()) handed_on_.push_back(lists.of(kOldAge));
   forget(lists);
 }
 
@@ -54,7 +61,10 @@ bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found)
   if (ordinary && regions_.holes() == Bytes{}) return false;
   std::unique_lock guard{lock_};
   if (ordinary && !handed_on_.empty()) {
-    std::exchange(handed_on_, {}).for_each([&](Range hole) { list.add(hole); });
+    const FreeList handed_on = handed_on_.back();
+    handed_on_.pop_back();
+    guard.unlock();
+    handed_on.for_each([&](Range hole) { list.add(hole); });
     return true;
   }
   auto& [listed, swept] = to_sweep_[like.age() - kOldAge];

@@ -34,13 +34,15 @@ class Holes {
   Holes(Regions& regions, Marker& marker, Scheduler& scheduler, Observer* observer)
       : regions_(regions), marker_(marker), observer_(observer), lock_(scheduler) {}
 
-  // For a thread that leaves: its holes go to the next thread that sweeps.
+  // For a thread that leaves or sleeps: its holes go to the next thread that sweeps.
   void hand_on(FreeLists& lists);
   // Empties the lists. The next marking will find their holes again.
   void forget(FreeLists& lists) { marked_.fetch_add(std::exchange(lists, {}).marked, kRelaxed); }
-  // In a pause, after marking, with every free list forgotten: lists these regions, to be swept
-  // from the last to the first. Returns how much of what was marked was holes that were handed out.
-  Bytes list(const RegionList& regions);
+  // After marking: these regions are to be swept, from the last to the first.
+  void choose(const RegionList& regions);
+  // In the pause after that, with every free list forgotten: lists them. Returns how much of what
+  // was marked was holes that were handed out.
+  Bytes list();
 
   // From `least` to `most` words of the same age as `fresh` gives: a hole if there is one, or else
   // from `fresh`. Nothing if the heap has no room.
@@ -78,7 +80,9 @@ class Holes {
   Observer* observer_;
   Lock lock_;
   std::array<ToSweep, kAges - kOldAge> to_sweep_;
-  FreeList handed_on_;
+  std::array<ToSweep, kAges - kOldAge> chosen_;
+  Words chosen_size_ = 0;
+  NativeVector<FreeList> handed_on_;
   std::atomic<Words> too_large_{0};
   std::atomic<Words> marked_{0};  // read in a pause, so relaxed
 };

@@ -19,7 +19,7 @@ void Marker::trace(Tracer& tracer) {
     budget -= scan_from(object, bitmap, tracer.marking, far);
   };
   const auto scan_elements = [&](Work work) {
-    visit_chunk(work, tracer.marking, [&](auto slot) { shade(slot.target(), tracer); });
+    visit_chunk(work, tracer.marking, [&](auto slot) { far.add(slot.target()); });
     budget -= kChunkSize / 4;
     scheduler_.step();
   };
@@ -54,75 +54,59 @@ void Marker::trace(Tracer& tracer) {
 [[gnu::always_inline]] inline Range Marker::blacken(Object object, Header header) {
   if (observer_ != nullptr) [[unlikely]]
     observer_->marked(object);
-  const bool humongous = header.words() > kGranuleWords && regions_.of(object.offset).humongous();
+  const bool humongous = header.words() > kGranuleWords && regions_.of(object.offset).humongous;
   return {object.offset, object.offset + (humongous ? 1 : header.words())};
 }
 
-Words Marker::count_as(bool live, Range hole) {
+Words Marker::change_hole(Range hole, void (MarkBitmap::*change)(Range), Words growth) {
   if ((state_at(hole.begin) & state::kSnapshot) == 0) return 0;
-  live ? marks().mark_words(hole) : marks().unmark_words(hole);
-  // Pairing "counted": releases these bits to count_live(), or else finish() counts again.
-  regions_.of(static_cast<Offset>(hole.begin)).counted.exchange(false, std::memory_order_release);
+  Region& region = regions_.of(hole.begin);
+  const std::scoped_lock in_step{mutex_of(region)};
+  (marks().*change)(hole);
+  if (region.counted_in != epoch()) return hole.size();
+  region.live.fetch_add(growth, kRelaxed);
+  const std::scoped_lock guard{lock_};
+  live_ += growth;
+  if (changed_.empty() || changed_.back() != &region) changed_.push_back(&region);
   return hole.size();
 }
 
-void Marker::count_live(Region& region) const {
-  // Pairing "counted": acquires the bits of the holes that were handed out until now.
-  if (region.counted.exchange(true, std::memory_order_acquire)) return;
-  region.live.store(marked_in(region), kRelaxed);
+void Marker::count_live(Region& region) {
+  const std::scoped_lock in_step{mutex_of(region)};
+  region.counted_in = epoch();
+  const Words live = marked_in(region);
+  region.live.store(live, kRelaxed);
+  region.holes = 0;
+  const std::scoped_lock guard{lock_};
+  live_ += live;
+  if (live == 0) dead_.push_back(region.bounds());
 }
 
 Words Marker::marked_in(const Region& region) const {
-  if (!region.humongous()) return marks().count({region.begin, region.end});
+  if (!region.humongous) return marks().count({region.begin, region.end});
   return marks().is_marked({region.begin}) ? region.used_end() - region.begin : 0;
 }
 
-void Marker::start() {
-  ++epoch_;
-  snapshot_ = regions_.old();
-  for (Region* region : prefetched(snapshot_)) {
-    publish(region->marked, true);
-    region->counted.store(false, kRelaxed);
-    region->change_state(state::kSnapshot);
-  }
-}
-
-// Without a branch, so that the cache misses in the bitmap overlap.
-void Marker::filter(Packet& log) const {
-  const MarkBitmap& bitmap = marks();
-  auto end = log.begin();
-  for (const Work work : log) {
-    *end = work;
-    end += bitmap.is_marked(work.object()) ? 0 : 1;
-  }
-  log.erase(end, log.end());
+void Marker::make_grey(Packet& log) {
+  std::erase_if(log, [&](Work work) { return !marks().mark(work.object()); });
+  for (Work& work : log) work = Work::grey(work.object());
 }
 
 Bytes Marker::finish() {
-  Words live = 0;
-  stale_.swap(in_last_bitmap_);
-  in_last_bitmap_.clear();
-  RegionList dead;
-  dead.reserve(prefetched(snapshot_).size());
-  std::erase_if(regions_.old(), [&](Region* region) {
-    if (!region->marked) return false;
-    if (!region->counted.load(kRelaxed)) count_live(*region);
-    live += region->live.load(kRelaxed);
-    const bool empty = region->live.load(std::memory_order_relaxed) == 0;
-    if (empty) {
-      dead.push_back(region);
-    } else {
-      region->change_state(0, state::kSnapshot);
-      const Words size = region->humongous() ? MarkBitmap::kBlockWords : region->size();
-      in_last_bitmap_.push_back({region->begin, region->begin + size});
-    }
-    return empty;
-  });
-  regions_.release(dead);
-  std::erase_if(snapshot_, [](const Region* region) { return !region->marked; });
-  if (stale_.empty() && !snapshot_.empty()) stale_.emplace_back();  // so the first has a reset too
+  // They may have new objects, so they are not released.
+  for (const Region* region : changed_) region->bounds().change_state(0, state::kSnapshot);
+  changed_.clear();
+  regions_.release(dead_, state::kSnapshot);
+  dead_.clear();
+  regions_.change_old(0, state::kSnapshot);
   finished_.fetch_add(1, kRelaxed);
-  return bytes_in(live);
+  return bytes_in(std::exchange(live_, 0));
+}
+
+// It looks first, since a page of the bitmap that is only read costs no memory.
+void Marker::clear_marks(const Region& region) {
+  const auto end = static_cast<Offset>(region.begin + regions_.region_words());
+  if (marks().next_marked(region.begin, end) != end) marks().clear({region.begin, end});
 }
 
 }  // namespace heapling::core

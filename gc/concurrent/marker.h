@@ -26,28 +26,30 @@ class Marker {
   Marker(Regions& regions, Scheduler& scheduler, Observer* observer)
       : regions_(regions), scheduler_(scheduler), observer_(observer) {}
 
-  // In a pause, with every region old: puts them all in the snapshot.
-  void start();
   // Logs an object: it will be marked and scanned, if it is in the snapshot.
   static void shade(Object object, Tracer& tracer) {
     if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
   }
-  // Drops what is marked already from a mutator's log.
-  void filter(Packet& log) const;
+  // For a mutator's log, before it is handed on: drops what is marked, and marks the rest. So no
+  // object waits in the queue twice.
+  void make_grey(Packet& log);
   // Does one batch from the tracer's stack.
   void trace(Tracer& tracer);
-  // For a hole that is handed out, and for the part of it that comes back unused. Returns how many
-  // words that was, if they lie in the snapshot.
-  Words count_as(bool live, Range hole);
+  // For a hole that is handed out, and for the part of it that comes back unused. Each returns how
+  // many words that was, if they lie in the snapshot.
+  Words mark_hole(Range hole) { return change_hole(hole, &MarkBitmap::mark_words, hole.size()); }
+  Words unmark_hole(Range it) { return change_hole(it, &MarkBitmap::unmark_words, -it.size()); }
+
   // Once marking has ended, for each region of the snapshot.
-  void count_live(Region& region) const;
+  void count_live(Region& region);
   Words marked_in(const Region& region) const;
+  // The regions whose holes have been used since they were counted.
+  const RegionList& changed() const { return changed_; }
   // In a pause, once weak handles are cleared: frees the regions in which nothing was marked, and
   // makes these marks the last_marks(). Returns the bytes that were marked.
   Bytes finish();
-  // After that, each of these stale ranges needs clear_marks() before the next start().
-  std::size_t stale() const { return stale_.size(); }
-  void clear_marks(std::size_t nth) { marks().clear(stale_[nth]); }
+  // After that, each region needs this before the next snapshot.
+  void clear_marks(const Region& region);
 
   // White, in the tricolour terms: dead, if marking has ended.
   bool is_unmarked(Object object) const {
@@ -55,12 +57,13 @@ class Marker {
   }
   MarkBitmap& marks() const { return bitmaps_[finished_.load(kRelaxed) % 2]; }
   const MarkBitmap& last_marks() const { return bitmaps_[~finished_.load(kRelaxed) % 2]; }
-  const RegionList& snapshot() const { return snapshot_; }
-  // Counts markings. Like the snapshot it changes only in a pause.
-  std::uint64_t epoch() const { return epoch_; }
+  std::uint64_t epoch() const { return regions_.markings(); }
 
  private:
   std::ptrdiff_t scan_from(Object first, MarkBitmap& bitmap, Packet& stack, FarTargets& far);
+  Words change_hole(Range hole, void (MarkBitmap::*change)(Range), Words growth);
+  // It keeps a region's count in step with its marks, and is never held across a switch point.
+  std::mutex& mutex_of(const Region& region) { return mutexes_[region.begin % mutexes_.size()]; }
   Range blacken(Object object, Header header);
 
   Regions& regions_;
@@ -69,10 +72,11 @@ class Marker {
   mutable std::array<MarkBitmap, 2> bitmaps_{MarkBitmap{regions_.reservation()},
                                              MarkBitmap{regions_.reservation()}};
   std::atomic<unsigned> finished_{0};  // changes in a pause; a survey may be wrong, so relaxed
-  RegionList snapshot_;
-  std::vector<Range> in_last_bitmap_;
-  std::vector<Range> stale_;
-  std::uint64_t epoch_ = 0;
+  std::array<std::mutex, 61> mutexes_;
+  Lock lock_{scheduler_};  // for what follows
+  RegionList changed_;
+  BoundsList dead_;
+  Words live_ = 0;
 };
 
 }  // namespace heapling::core

@@ -11,12 +11,19 @@
 
 namespace heapling::core {
 
-class MutatorRegions {
- public:
-  MutatorRegions(const Settings& settings, Scheduler& scheduler, Regions& regions, Holes& holes,
-                 const Regulator& regulator);
+struct MutatorRegionsParts {
+  const Settings& settings;
+  Scheduler& scheduler;
+  Regions& regions;
+  Holes& holes;
+  const Regulator& regulator;
+};
 
-  bool in_holes() const { return regulator_.allocating_old() && settings_.reuses_holes(); }
+class MutatorRegions : MutatorRegionsParts {
+ public:
+  explicit MutatorRegions(const MutatorRegionsParts& parts) : MutatorRegionsParts(parts) {}
+
+  bool in_holes() const { return regulator.allocating_old() && settings.reuses_holes(); }
   Range allocate_tlab(MutatorState& thread, Words needed, const TlabRequest& request);
   Object allocate_outside(Words words);
   // Null unless the object belongs on the thread's spine (speed/spine.h).
@@ -28,16 +35,12 @@ class MutatorRegions {
   FreeLists shared_holes;  // for objects outside any TLAB
 
  private:
-  SharedBumpAllocator& current() { return regulator_.allocating_old() ? old_ : eden_; }
+  SharedBumpAllocator& current() { return regulator.allocating_old() ? old_ : eden_; }
 
-  const Settings& settings_;
-  Regions& regions_;
-  Holes& holes_;
-  const Regulator& regulator_;
-  Lock lock_;  // for shared_holes
-  SharedBumpAllocator eden_;
-  SharedBumpAllocator old_;
-  SharedBumpAllocator spines_;
+  Lock lock_{scheduler};  // for shared_holes
+  SharedBumpAllocator eden_{regions, scheduler, Taker::kMutator, 0};
+  SharedBumpAllocator old_{regions, scheduler, Taker::kMutator, kOldAge};
+  SharedBumpAllocator spines_{regions, scheduler, Taker::kMutator, kSpineAge};
 };
 
 }  // namespace heapling::core

@@ -28,6 +28,7 @@ class RememberedSet {
 
   // Returns whether a young cycle is now wanted.
   bool remember(Work slot, Tracer& tracer) {
+    tracer.remembered.reserve(kPacketSize);
     tracer.remembered.push_back(slot);
     return tracer.remembered.size() >= kPacketSize && flush(tracer);
   }
@@ -40,7 +41,6 @@ class RememberedSet {
       tracer.remembered.clear();
     } else {
       packets_.push_back(std::exchange(tracer.remembered, {}));
-      tracer.remembered.reserve(kPacketSize);
     }
     return size_ > limit_ / 2;
   }
@@ -55,6 +55,10 @@ class RememberedSet {
     overflowed_ = false;
     return std::exchange(packets_, {});
   }
+  // Freeing a large set takes a while, so a task of the cycle's reset does that.
+  void drop() { dropped_.splice(dropped_.end(), take()); }
+  bool has_dropped() const { return !dropped_.empty(); }
+  void free_dropped() { dropped_.clear(); }
 
  private:
   Lock lock_;
@@ -62,6 +66,7 @@ class RememberedSet {
   std::size_t size_ = 0;
   bool overflowed_ = false;
   PacketList packets_;
+  PacketList dropped_;
 };
 
 }  // namespace heapling::core

@@ -6,7 +6,7 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
+#include <list>
 
 #include "heapling/gc/concurrent/free_list.h"
 #include "heapling/gc/concurrent/shared_bump_allocator.h"
@@ -22,7 +22,7 @@ class Work {
     kReferenceSlot,
     kTaggedSlot,
     kElements,  // an array, from an index on
-    kObject,    // to the marker an object; to the evacuator a region, from this object on
+    kObject,    // to the marker an object; to the evacuator, unless grey, a region from here on
   };
 
   Work() = default;
@@ -31,7 +31,7 @@ class Work {
             slot.tagged ? Kind::kTaggedSlot : Kind::kReferenceSlot};
   }
   static Work of(Object object) { return {std::uint64_t{object.offset} << 32U, Kind::kObject}; }
-  // An object that the marker has marked, and has yet to scan.
+  // An object that has been marked or copied, and has yet to be scanned.
   static Work grey(Object object) { return {of(object).bits_ | 4U, Kind::kObject}; }
   static Work elements(Object array, std::size_t from) {
     return {std::uint64_t{array.offset} << 32U | from << 2U, Kind::kElements};
@@ -61,7 +61,7 @@ class Work {
 
 // A stack of work. It is also the unit in which threads hand work to each other.
 using Packet = NativeVector<Work>;
-using PacketList = std::deque<Packet, NativeAllocator<Packet>>;
+using PacketList = std::list<Packet, NativeAllocator<Packet>>;
 
 // A thread hands on a buffer that has grown to this.
 constexpr std::size_t kPacketSize = 256;

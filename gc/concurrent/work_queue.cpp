@@ -1,6 +1,5 @@
 #include "heapling/gc/concurrent/work_queue.h"
 
-#include <iterator>
 #include <utility>
 
 namespace heapling::core {
@@ -15,18 +14,14 @@ void WorkQueue::open(std::initializer_list<Tasks> tasks) {
 
 void WorkQueue::add(Packet& packet) {
   if (packet.empty()) return;
-  Packet fresh;
-  fresh.reserve(kPacketSize);
   const std::scoped_lock guard{lock_};
-  packets_.push_front(std::exchange(packet, std::move(fresh)));
+  packets_.push_front(std::exchange(packet, {}));
   update_hint();
 }
 
-void WorkQueue::add(PacketList packets) {
+void WorkQueue::add(PacketList& packets) {
   const std::scoped_lock guard{lock_};
-  // The longer list stays where it is, so a pause does not pay for a large remembered set.
-  if (packets.size() > packets_.size()) packets.swap(packets_);
-  std::ranges::move(packets, std::back_inserter(packets_));
+  packets_.splice(packets_.end(), packets);
   update_hint();
 }
 
@@ -74,6 +69,7 @@ bool WorkQueue::leave(Packet& stack) {
   scheduler_.step();
   const std::scoped_lock guard{lock_};
   if (!stack.empty()) packets_.push_back(std::exchange(stack, {}));
+  if (stack.capacity() > 16 * kPacketSize) stack = Packet{};
   update_hint();
   return --inside_ == 0 && !has_work();
 }

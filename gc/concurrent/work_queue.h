@@ -39,7 +39,7 @@ class WorkQueue {
   // Empties `packet` into the queue, to be done last. If it is a mutator's, it names what that
   // mutator is busy with, and a worker that went there at once would only get in its way.
   void add(Packet& packet);
-  void add(PacketList packets);
+  void add(PacketList& packets);
 
   // Fails if there is nothing to do. Otherwise the phase cannot end before leave().
   bool enter();

@@ -95,11 +95,10 @@ void StopTheWorld::update_weak(const std::function<Object(Object)>& survivor) {
 
 bool StopTheWorld::mark(Object object) {
   if (observed_) report_visit(object);
-  if (!heap_.marks.mark_alone(object)) return false;
+  if (!heap_.marks.mark(object)) return false;
   const core::Words words = object.header().words();
   heap_.marked += words;
   heap_.marked_young += heap_.young.contains(object.offset) ? words : 0;
-  heap_.marked_to = std::max<core::Words>(heap_.marked_to, object.offset);
   if (observed_) heap_.observer->marked(object);
   return true;
 }
@@ -112,12 +111,7 @@ Object StopTheWorld::next_marked(Object from, Object end) const {
   return place_at(heap_.marks.next_marked(from.offset, end.offset));
 }
 
-// No further than it must, since a large heap's bitmap may never have been touched.
-void StopTheWorld::clear_marks() {
-  const core::Offset begin = heap_.spaces.memory().begin();
-  if (heap_.marked_to == 0) return;
-  heap_.marks.clear({begin, core::Words{std::exchange(heap_.marked_to, 0)} + 1});
-}
+void StopTheWorld::clear_marks() { heap_.marks.clear(); }
 
 Object StopTheWorld::copy(Object object, Space& to) {
   if (observed_) report_visit(object);

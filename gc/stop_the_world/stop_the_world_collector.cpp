@@ -11,12 +11,12 @@ namespace heapling::core {
 namespace {
 
 struct LoggingThread final : CollectorState {
-  explicit LoggingThread(StoreLog::Buffer& own) : buffer(own) {}
+  explicit LoggingThread(StoreLog::Held own) : buffer(own) {}
   static LoggingThread& of(const MutatorState& thread) {
     return static_cast<LoggingThread&>(*thread.collector_state);
   }
 
-  StoreLog::Buffer& buffer;
+  StoreLog::Held buffer;
   Bytes charged;  // its position when it last took virtual time, and published its figures
 };
 
@@ -77,6 +77,7 @@ void StopTheWorldCollector::collect(CycleEnded& cycle, Phase name) {
     observer->phase_began(Phase::kReset, cycle);
   }
   heap_.stores.clear();
+  roots.trim();
   for (const SpaceRecord& space : heap_.spaces.all()) heap_.spaces.count_committed(space.used());
   publish_usage();
   survey(Phase::kReset);
@@ -186,7 +187,7 @@ void StopTheWorldCollector::store_barrier(MutatorState& thread, AnySlot slot, Ob
   const State space = slot.state();
   if ((space & state::kGuarded) == 0) return;
   if ((space & state::kOld) != 0 && (stored.state() & state::kYoung) == 0) return;
-  heap_.stores.add(LoggingThread::of(thread).buffer, slot, overwritten);
+  heap_.stores.add(*LoggingThread::of(thread).buffer, slot, overwritten);
 }
 
 Object StopTheWorldCollector::weak_barrier(MutatorState& /*thread*/, ReferenceSlot handle) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "heapling/gc/stop_the_world/spaces.h"
+#include "heapling/gc/stop_the_world/sparse_marks.h"
 #include "heapling/gc/stop_the_world/store_log.h"
-#include "heapling/heap/mark_bitmap.h"
 #include "heapling/threads/observer.h"
 
 namespace heapling::core {
@@ -14,10 +14,9 @@ struct StoppedHeap {
   Observer* observer;
 
   Spaces spaces{settings};
-  MarkBitmap marks{spaces.memory()};
+  SparseMarks marks{spaces.memory()};
   StoreLog stores{spaces.memory()};
-  Words marked_to = 0;  // no mark lies above this
-  Words marked = 0;     // these two in the collection under way
+  Words marked = 0;  // these two in the collection under way
   Words copied = 0;
   Range young{};  // as it began; and how much of that has been marked
   Words marked_young = 0;

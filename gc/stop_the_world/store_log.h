@@ -26,15 +26,13 @@ class StoreLog {
   explicit StoreLog(const Reservation& heap) : heap_(heap), bits_(heap.size() / 4) {}
 
   // A thread's own. It stays after the thread has left, for the next one to use.
-  Buffer& take_buffer() {
+  using Held = std::list<Buffer>::iterator;
+  Held take_buffer() {
     if (spare_.empty()) spare_.emplace_back();
-    held_.splice(held_.end(), spare_, spare_.begin());
-    return held_.back();
+    held_.splice(held_.begin(), spare_, spare_.begin());
+    return held_.begin();
   }
-  void give_back(const Buffer& buffer) {
-    const auto mine = std::ranges::find_if(held_, [&](const Buffer& it) { return &it == &buffer; });
-    spare_.splice(spare_.end(), held_, mine);
-  }
+  void give_back(Held buffer) { spare_.splice(spare_.end(), held_, buffer); }
 
   // The caller has read `overwritten`, and writes the slot only after this. Of threads that race,
   // the one that sets the bit read the slot before any of them wrote it.

@@ -6,6 +6,7 @@
 
 #include "heapling/lab/cli/interrupt.h"
 #include "heapling/report/terminal/table.h"
+#include "heapling/support/platform/limits.h"
 
 namespace heapling {
 namespace {
@@ -45,6 +46,7 @@ void Driver::guarded(Body body) noexcept {
 
 std::uint64_t Driver::run() {
   program_ = experiment_.program.start(heap_, work_);
+  expect_threads(static_cast<unsigned>(lanes_.size()));
   std::vector<Thread> threads;
   threads.reserve(lanes_.size());
   guarded([&] {

@@ -349,7 +349,22 @@ void read_settings(const Entry& entry, Spec& spec) {
   }
 }
 
+// The parser limits how deep values nest, but recurses without limit on the parts of a dotted key.
+void check_dotted_keys(const std::string& path, const std::string& text) {
+  std::size_t line = 1;
+  std::size_t dots = 0;
+  for (const char each : text) {
+    line += each == '\n' ? 1 : 0;
+    dots = each == '\n' || each == ',' || each == '=' ? 0 : dots + (each == '.' ? 1 : 0);
+    if (dots > kMostOfEach) {
+      throw std::invalid_argument{fmt::format(
+          "{}:{}: a key or a text may have at most {} dots: shorten it", path, line, kMostOfEach)};
+    }
+  }
+}
+
 toml::table parse(const std::string& path, const std::string& text) {
+  check_dotted_keys(path, text);
   try {
     return toml::parse(text, path);
   } catch (const toml::parse_error& error) {

@@ -1,6 +1,7 @@
 #include "heapling/report/figures/latency_track.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace heapling {
@@ -13,20 +14,22 @@ LatencyTrack::Slot& LatencyTrack::Slot::operator+=(const Slot& more) {
 }
 
 void LatencyTrack::add(Seconds done, Seconds latency) {
-  while (done.count() * slots_per_second_ >= kSlots) fold();
+  unsigned halvings = 0;
+  for (double slot = done.count() * slots_per_second_; slot >= kSlots; slot /= 2) ++halvings;
+  if (halvings != 0) fold(halvings);
   slots_[static_cast<std::size_t>(done.count() * slots_per_second_)] += {1, latency, latency};
 }
 
 LatencyTrack& LatencyTrack::operator+=(LatencyTrack more) {
-  while (width() < more.width()) fold();
-  while (more.width() < width()) more.fold();
+  while (width() < more.width()) fold(1);
+  while (more.width() < width()) more.fold(1);
   for (std::size_t i = 0; i < kSlots; ++i) slots_[i] += more.slots_[i];
   return *this;
 }
 
-void LatencyTrack::fold() {
-  for (std::size_t i = 1; i < kSlots; ++i) slots_[i / 2] += std::exchange(slots_[i], {});
-  slots_per_second_ /= 2;
+void LatencyTrack::fold(unsigned times) {
+  for (std::size_t i = 1; i < kSlots; ++i) slots_[i >> times] += std::exchange(slots_[i], {});
+  slots_per_second_ = std::ldexp(slots_per_second_, -static_cast<int>(times));
 }
 
 }  // namespace heapling

@@ -31,7 +31,7 @@ class LatencyTrack {
  private:
   static constexpr std::size_t kSlots = 1024;
 
-  void fold();
+  void fold(unsigned times);
 
   std::vector<Slot> slots_{kSlots};
   double slots_per_second_ = 1e6;

@@ -89,7 +89,12 @@ void take_summary(ResultFile& file, const Json& summary) {
 }
 
 Json parse(const fs::path& path) {
-  Json json = Json::parse(read_file(path, kLargestFile), nullptr, false);
+  // Copying and printing a value recurse.
+  const auto refuse_if_deep = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > 64) refuse_file(path, "it nests more than 64 deep, which no result file does");
+    return true;
+  };
+  Json json = Json::parse(read_file(path, kLargestFile), refuse_if_deep, false);
   if (json.is_discarded()) {
     refuse_file(path,
                 "it is cut short, or is not JSON in UTF-8. `run --result FILE` writes a result");

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "heapling/support/settings/collector_settings.h"
@@ -124,6 +125,21 @@ Json sampler_of(const RunResult& result, Bytes interval) {
           {"sites", rows_of(result.profile.by_site())}};
 }
 
+// A spec may have tens of thousands, and an ordered object searches all its keys for each new one.
+Json figures_of(const RunResult& result) {
+  Json::object_t figures;
+  figures.reserve(result.notes.figures.size());
+  std::map<std::string_view, Json*> by_name;
+  for (const Figure& figure : result.notes.figures) {
+    Json*& place = by_name[figure.name];
+    if (place == nullptr) place = &figures.emplace_back(figure.name, Json()).second;
+    *place = {{"unit", figure.unit},
+              {"asked", figure.asked ? Json(*figure.asked) : Json()},
+              {"achieved", figure.value}};
+  }
+  return figures;
+}
+
 }  // namespace
 
 std::string result_json(const RunResult& result) {
@@ -154,11 +170,7 @@ std::string result_json(const RunResult& result) {
   if (const auto interval = result.settings.sample_interval) {
     json["sampler"] = sampler_of(result, *interval);
   }
-  for (const Figure& figure : result.notes.figures) {
-    json["mutator"][figure.name] = {{"unit", figure.unit},
-                                    {"asked", figure.asked ? Json(*figure.asked) : Json()},
-                                    {"achieved", figure.value}};
-  }
+  if (!result.notes.figures.empty()) json["mutator"] = figures_of(result);
   for (const auto& [type, bytes] : result.counted) json["counted_bytes"][type] = bytes.count;
   json["settings"] = settings_of(result);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -203,9 +204,10 @@ std::string sweep_csv(std::span<const ResultFile> runs) {
   for (const VariedSetting& setting : rows.front().varied) csv += csv_cell(setting.name) + ',';
   csv += "runs_done,endings";
   std::vector<std::string> names;
+  std::set<std::string_view> seen;
   for (const ResultFile& run : runs) {
     for (const Figure& figure : run.notes.figures) {
-      if (std::ranges::count(names, figure.name) != 0) continue;
+      if (!seen.insert(figure.name).second) continue;
       names.push_back(figure.name);
       const std::string heading = csv_heading(figure.name, figure.unit);
       csv += fmt::format(",{},{}", csv_cell(heading), csv_cell(heading + "_sd"));

@@ -6,6 +6,9 @@
 namespace heapling::core {
 namespace {
 
+// The queue keeps room for so many, so that a pause seldom has to allocate.
+constexpr std::size_t kUsualEvents = 64;
+
 std::size_t size_of(const Event& event) {
   std::size_t size = sizeof event;
   if (const auto* survey = std::get_if<RegionsSurveyed>(&event)) {
@@ -21,6 +24,12 @@ std::size_t size_of(const Event& event) {
 void EventQueue::add(Listener& listener) {
   const std::scoped_lock guard{delivery_lock_};
   listeners_.push_back(&listener);
+  const std::scoped_lock posting{queue_lock_};
+  for (std::vector<Event>* list : {&queue_, &spare_}) {
+    const std::size_t size = list->size();
+    list->resize(std::max(size, kUsualEvents));  // to touch the memory too
+    list->resize(size);
+  }
   listening_.store(true, std::memory_order_relaxed);
   if (listener.wants_trigger_record()) trigger_record_.store(true, std::memory_order_relaxed);
 }
@@ -55,7 +64,7 @@ void EventQueue::wait_for_room() {
 
 void EventQueue::deliver() noexcept {
   const std::scoped_lock delivering{delivery_lock_};
-  std::vector<Event> events;
+  std::vector<Event>& events = spare_;
   {
     const std::scoped_lock guard{queue_lock_};
     events.swap(queue_);
@@ -71,6 +80,8 @@ void EventQueue::deliver() noexcept {
       }
     }
   }
+  if (events.capacity() > 16 * kUsualEvents) events = std::vector<Event>(kUsualEvents);
+  events.clear();
   {
     const std::scoped_lock guard{queue_lock_};
     delivering_ = {};

@@ -48,6 +48,7 @@ class EventQueue {
   std::atomic<std::size_t> bytes_{0};  // in the queue; a hint too
   std::size_t limit_;
   Monitor queue_lock_;
+  std::vector<Event> spare_;  // under delivery_lock_: it takes turns with the next
   std::vector<Event> queue_;
   std::thread::id delivering_;
   Lock delivery_lock_;

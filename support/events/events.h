@@ -77,6 +77,7 @@ struct CycleEnded {
   Bytes marked{};
   Bytes immediate_garbage{};  // regions in which nothing was marked
   Bytes copied{};
+  std::uint64_t roots = 0;  // the stack slots and handles that it visited, to forward or clear them
   Bytes promoted{};
   std::uint64_t failed_regions = 0;
   unsigned tenuring_threshold = 0;

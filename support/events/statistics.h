@@ -43,6 +43,15 @@ struct ThreadStatistics {
   TlabStatistics tlab{};
   Seconds assisting{};  // processor time
   Seconds stalled{};    // waiting for memory, assists aside
+
+  // For a total, which has no number, name or TLAB size.
+  ThreadStatistics& operator+=(const ThreadStatistics& more) {
+    allocated += more.allocated;
+    tlab += more.tlab;
+    assisting += more.assisting;
+    stalled += more.stalled;
+    return *this;
+  }
 };
 
 // Whole regions, less the holes that wait to be reused. Any other unused part of a region counts.

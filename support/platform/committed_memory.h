@@ -8,24 +8,35 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <set>
 #include <span>
 #include <vector>
 
-#include "heapling/support/units.h"
+#include "heapling/support/platform/scheduler.h"
 
 namespace heapling::core {
 
-// Any thread may call size(). The rest is for one thread at a time.
+// Any thread may call the const functions. The rest need their caller's lock. Those that are given
+// it let go of it before they call the kernel, and are for one thread only.
 class CommittedMemory {
  public:
   // `memory` begins at a huge page, and is used in parts of size `part`, a power of two.
-  CommittedMemory(std::span<std::byte> memory, Bytes part, bool pretouch);
+  CommittedMemory(std::span<std::byte> memory, Bytes part, bool pretouch, Scheduler& scheduler);
 
-  // For parts that are about to be used.
+  // For parts that are about to be used. It waits only if the kernel is taking those very parts.
   void commit(std::span<std::byte> parts);
-  bool holds(const std::byte* place) const { return committed_[index_of(place)]; }
+  void await_discard() { const std::scoped_lock wait{discarding_}; }
   // Gives back every free page of the huge page that `place` is in. Returns how much that was.
-  Bytes discard_around(const std::byte* place, const std::function<bool(std::byte*)>& is_free);
+  Bytes discard_around(const std::byte* place, const std::function<bool(std::byte*)>& is_free,
+                       std::unique_lock<Lock>& guard);
+  // Allows huge pages again where all of one is back in use.
+  bool may_rejoin() const { return may_rejoin_.load(std::memory_order_relaxed); }
+  void rejoin(std::unique_lock<Lock>& guard);
+
+  // Without the lock it is a hint, so relaxed.
+  bool holds(const std::byte* place) const {
+    return committed_[index_of(place)].load(std::memory_order_relaxed);
+  }
   // It only steers and reports, so relaxed.
   Bytes size() const { return Bytes{part_} * count_.load(std::memory_order_relaxed); }
 
@@ -33,13 +44,16 @@ class CommittedMemory {
   std::size_t index_of(const std::byte* place) const { return (place - memory_.data()) / part_; }
   std::span<std::byte> page_of(const std::byte* place, std::size_t page_size) const;
   std::size_t committed_in(std::span<std::byte> parts) const;
-  void set_split(std::span<std::byte> huge_page, bool split);
 
   std::span<std::byte> memory_;
   std::size_t part_;
   bool huge_pages_;
-  std::vector<bool> committed_;  // by part
-  std::vector<bool> split_;      // by the first part of each huge page
+  std::vector<std::atomic<bool>> committed_;  // by part
+  std::set<std::byte*> split_;                // huge pages, by their start
+  std::atomic<bool> may_rejoin_{false};       // a hint, so relaxed
+  Scheduler& scheduler_;
+  Lock discarding_{scheduler_};  // held while the kernel takes parts of `last_discarded_`
+  std::byte* last_discarded_ = nullptr;
   std::atomic<std::size_t> count_{0};
 };
 

@@ -6,7 +6,12 @@
 // It models one processor with an erratic time slice. A race usually needs one thread to stand
 // still while another goes a long way, so both the slices and the threads' odds of being picked
 // vary over several powers of two.
+//
+// A switch looks at no thread that it does not wake, so thousands of threads cost no more each than
+// a few do.
 #include <algorithm>
+#include <array>
+#include <map>
 #include <optional>
 #include <random>
 #include <thread>
@@ -22,11 +27,13 @@ namespace {
 class DeterministicScheduler final : public Scheduler {
  public:
   explicit DeterministicScheduler(std::uint64_t schedule)
-      : Scheduler(true), random_(schedule), slice_bits_(2 + below(9)) {}
+      : Scheduler(true), random_(schedule), slice_bits_(2 + below(9)) {
+    make_ready(host_);
+  }
 
   std::unique_ptr<Task> start(const std::string& /*name*/, std::function<void()> body) override {
     auto task = std::make_unique<FiberTask>(*this, std::move(body));
-    threads_.push_back(&task->thread);
+    make_ready(task->thread);
     return task;
   }
 
@@ -34,7 +41,10 @@ class DeterministicScheduler final : public Scheduler {
   Seconds processor_time() override { return running_->busy; }
 
   void acquire(std::mutex& mutex) override {
-    while (!mutex.try_lock()) relax();
+    while (!mutex.try_lock()) {
+      if (!waiting_.contains(&mutex)) contended_.push_back(&mutex);
+      sleep_on(&mutex, kForever);
+    }
   }
 
   void wait(std::condition_variable& condition, std::mutex& held, Seconds deadline) override {
@@ -53,12 +63,18 @@ class DeterministicScheduler final : public Scheduler {
   bool runs_this_thread() const override { return std::this_thread::get_id() == os_thread_; }
 
  private:
+  struct Thread;
+  // Equal keys keep the order in which they came, so no address decides anything.
+  using ByEvent = std::multimap<const void*, Thread*>;
+  using ByDeadline = std::multimap<Seconds, Thread*>;
+
   struct Thread {
     std::optional<Context> context{std::in_place};
-    const void* waiting_for = nullptr;
-    Seconds deadline{};
-    Seconds busy{};  // not while it waits for a lock, which only shows that the holder has no turn
-    std::uint64_t odds = 8;
+    Seconds busy{};
+    std::size_t rank = 3;       // its odds of being picked are 2 to this power
+    std::size_t place = 0;      // among the ready threads of its rank
+    ByEvent::iterator event{};  // these two while it sleeps
+    ByDeadline::iterator deadline{};
   };
 
   struct FiberTask : Task {
@@ -70,7 +86,7 @@ class DeterministicScheduler final : public Scheduler {
         run();
         ended = true;
         scheduler.wake(this);
-        std::erase(scheduler.threads_, &thread);
+        scheduler.make_unready(thread);
         scheduler.running_ = &scheduler.pick();
         thread.context->exit_to(*scheduler.running_->context);
       });
@@ -94,35 +110,67 @@ class DeterministicScheduler final : public Scheduler {
   }
 
   void sleep_on(const void* event, Seconds deadline) {
-    running_->waiting_for = event;
-    running_->deadline = deadline;
+    make_unready(*running_);
+    running_->event = waiting_.emplace(event, running_);
+    running_->deadline = deadlines_.emplace(deadline, running_);
     switch_to(pick());
   }
 
+  // Returns whether any thread was waiting.
+  bool wake_first(const void* event) {
+    const auto first = waiting_.lower_bound(event);
+    if (first == waiting_.end() || first->first != event) return false;
+    wake(*first->second);
+    return true;
+  }
   void wake(const void* event) {
-    for (Thread* thread : threads_) {
-      if (thread->waiting_for == event) thread->waiting_for = nullptr;
+    while (wake_first(event)) {
     }
+  }
+  void wake(Thread& thread) {
+    waiting_.erase(thread.event);
+    deadlines_.erase(thread.deadline);
+    make_ready(thread);
+  }
+
+  void make_ready(Thread& thread) {
+    thread.place = ready_[thread.rank].size();
+    ready_[thread.rank].push_back(&thread);
+    total_odds_ += std::uint64_t{1} << thread.rank;
+  }
+  void make_unready(const Thread& thread) {
+    std::vector<Thread*>& alike = ready_[thread.rank];
+    alike.back()->place = thread.place;
+    alike[thread.place] = alike.back();
+    alike.pop_back();
+    total_odds_ -= std::uint64_t{1} << thread.rank;
+  }
+
+  // Unlocking tells the scheduler nothing, so it tries each mutex that has a thread waiting.
+  void wake_lock_waiters() {
+    std::erase_if(contended_, [&](std::mutex* mutex) {
+      if (std::unique_lock{*mutex, std::try_to_lock}) wake_first(mutex);
+      return !waiting_.contains(mutex);
+    });
   }
 
   // Draws the next thread, after moving the clock on to a deadline if all are asleep.
   Thread& pick() {
-    std::uint64_t total = 0;
-    while (total == 0) {
-      Seconds next_deadline = kForever;
-      for (Thread* thread : threads_) {
-        if (thread->deadline <= now_) thread->waiting_for = nullptr;
-        if (thread->waiting_for == nullptr) total += thread->odds;
-        next_deadline = std::min(next_deadline, thread->deadline);
-      }
-      if (total == 0) now_ = next_deadline;
+    wake_lock_waiters();
+    if (total_odds_ == 0) now_ = std::max(now_, deadlines_.begin()->first);
+    if (now_ == kForever) abort_with("every thread of the schedule is waiting for another");
+    while (!deadlines_.empty() && deadlines_.begin()->first <= now_) {
+      wake(*deadlines_.begin()->second);
     }
-    std::uint64_t ticket = below(total);
-    Thread& chosen = **std::ranges::find_if(threads_, [&](const Thread* thread) {
-      if (thread->waiting_for != nullptr) return false;
-      return std::exchange(ticket, ticket - thread->odds) < thread->odds;
-    });
-    if (below(32) == 0) chosen.odds = std::uint64_t{1} << below(7);
+    std::uint64_t ticket = below(total_odds_);
+    std::size_t rank = 0;
+    for (; ticket >= ready_[rank].size() << rank; ++rank) ticket -= ready_[rank].size() << rank;
+    Thread& chosen = *ready_[rank][ticket >> rank];
+    if (below(32) == 0) {
+      make_unready(chosen);
+      chosen.rank = below(ready_.size());
+      make_ready(chosen);
+    }
     slice_left_ = below(std::uint64_t{1} << below(slice_bits_));
     return chosen;
   }
@@ -140,7 +188,11 @@ class DeterministicScheduler final : public Scheduler {
   std::thread::id os_thread_ = std::this_thread::get_id();
   Thread host_;
   Thread* running_ = &host_;
-  std::vector<Thread*> threads_{&host_};
+  std::array<std::vector<Thread*>, 7> ready_;  // by rank; the running thread is among them
+  std::uint64_t total_odds_ = 0;
+  ByEvent waiting_;
+  ByDeadline deadlines_;
+  std::vector<std::mutex*> contended_;
 };
 
 }  // namespace

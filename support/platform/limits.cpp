@@ -4,7 +4,10 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+
+#include <bit>
 
 #include <algorithm>
 
@@ -52,6 +55,13 @@ void limit_malloc_arenas() {
   if (const std::optional<Bytes> limit = address_limit()) {
     mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<std::uint64_t>(limit->count >> 30U, 1, 64)));
   }
+}
+
+// An older kernel refuses it, and has no need of it.
+void expect_threads(unsigned count) {
+  constexpr int kFutexHash = 78;  // PR_FUTEX_HASH, and PR_FUTEX_HASH_SET_SLOTS
+  constexpr std::uint64_t kSetSlots = 1;
+  if (count > 64) prctl(kFutexHash, kSetSlots, std::bit_ceil(std::uint64_t{count}), 0UL, 0UL);
 }
 
 }  // namespace heapling

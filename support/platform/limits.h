@@ -20,4 +20,9 @@ std::string advice_on_threads();
 // limit that would leave none for stacks and tables, so this makes threads share a few.
 void limit_malloc_arenas();
 
+// Since 6.17, Linux sizes a process's table of sleeping threads by its processors. With thousands
+// of threads, every wake-up then searches hundreds of them. This is for a program that owns its
+// process, so the library does not call it.
+void expect_threads(unsigned count);
+
 }  // namespace heapling

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <string>
 #include <system_error>
 
@@ -35,6 +36,12 @@ void avoid_huge_pages(std::span<std::byte> pages) {
 void touch(std::span<std::byte> pages) {
   constexpr std::size_t kSmallestPage = 4096;
   for (std::size_t at = 0; at < pages.size(); at += kSmallestPage) pages[at] = std::byte{0};
+}
+
+// Advice too: a kernel before Linux 5.14 refuses it, and each page comes at its first touch.
+void populate(std::span<std::byte> pages) {
+  const std::size_t before = reinterpret_cast<std::uintptr_t>(pages.data()) % kLargestPage;
+  madvise(pages.data() - before, before + pages.size(), MADV_POPULATE_WRITE);
 }
 
 void discard(std::span<std::byte> pages) { madvise(pages.data(), pages.size(), MADV_DONTNEED); }

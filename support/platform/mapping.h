@@ -38,6 +38,8 @@ class Mapping {
 void prefer_huge_pages(std::span<std::byte> pages);
 void avoid_huge_pages(std::span<std::byte> pages);
 void touch(std::span<std::byte> pages);
+// The same, but it writes nothing. So other threads may be using the pages.
+void populate(std::span<std::byte> pages);
 // The range must begin at a page's start. The kernel discards the whole of its last page.
 void discard(std::span<std::byte> pages);
 

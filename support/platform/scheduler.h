@@ -24,6 +24,7 @@ constexpr Seconds kForever{std::numeric_limits<double>::infinity()};
 namespace cost {
 constexpr Seconds kStep{10e-9};
 constexpr Seconds kPause{1e-6};
+constexpr Seconds kSystemCall{1e-6};
 constexpr Seconds kByteAllocated{0.5e-9};
 constexpr Seconds kByteMarked{0.25e-9};
 constexpr Seconds kByteCopied{0.5e-9};

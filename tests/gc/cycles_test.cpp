@@ -34,7 +34,9 @@ TEST_CASE("a cycle can be stepped phase by phase") {
     CHECK(phases_of(steps, CycleKind::kMajor) ==
           std::vector{kInitMark, kMark, kFinalMark, kSelect, kFlip, kEvacuate, kCleanup, kReset});
     CHECK(phases_of(steps, CycleKind::kYoung) == std::vector{kFlip, kEvacuate, kCleanup});
-    const Weak weak{m, head};
+    const Weak to_old{m, head};
+    CHECK(phases_of(steps, CycleKind::kYoung) == std::vector{kFlip, kEvacuate, kCleanup});
+    const Weak to_young{m, m.make<Node>()};
     CHECK(phases_of(steps, CycleKind::kYoung) ==
           std::vector{kFlip, kEvacuate, kFinalEvacuate, kForwardWeak, kCleanup});
     CHECK(phases_of(steps, CycleKind::kFull) == std::vector{kFull});

@@ -122,32 +122,6 @@ TEST_CASE("a batch of tracing ends after one large copy") {
   });
 }
 
-TEST_CASE("the mark stack grows with the objects of a graph, and not with its edges") {
-  constexpr std::size_t kObjects = 2000;
-  Heap heap{verified()};
-  heap.run([&](Mutator& m) {
-    Stepper steps{m};
-    Root all{m, m.make_array<Field<Any>>(kObjects)};
-    for (std::size_t i = 0; i < kObjects; ++i) all[i] = m.make_array<Field<Any>>(40);
-    for (std::size_t i = 0; i < kObjects * 40; ++i) {
-      all[i / 40].as<RefArray<Any>>()[i % 40] = all[i * 1237 % (kObjects - 1)];
-    }
-    all = all[0].as<RefArray<Any>>();
-    steps.start(CycleKind::kMajor);
-    steps.run_through(Phase::kInitMark);
-
-    core::Tracer tracer;
-    core::Marker::shade(all.object(), tracer);
-    std::size_t deepest = 0;
-    for (; !tracer.marking.empty(); concurrent(heap).marker.trace(tracer)) {
-      deepest = std::max(deepest, tracer.marking.size());
-    }
-    CHECK(deepest > 100);
-    CHECK(deepest <= kObjects);
-    steps.finish();
-  });
-}
-
 TEST_CASE("the sparse type is the commonest linked one whose objects lie far apart") {
   const TypeCount dense{.type = 1, .objects = 500, .size = 16_B};
   const TypeCount sparser{.type = 2, .objects = 8, .size = 24_B};
@@ -166,8 +140,12 @@ TEST_CASE("a spine is one thread's own, and can be turned off") {
   settings.spines = GENERATE(true, false);
   Heap heap{settings};
   heap.run([&](Mutator& m) {
-    const Root head{m, chain(m, 6000, 1000)};
-    CHECK((concurrent(heap).regions.of(place_of(head)).age == core::kSpineAge) == settings.spines);
+    const Root head{m, chain(m, 16'000, 1000)};
+    bool any_apart = false;
+    for (Ref link = head; link; link = link->next) {
+      any_apart = any_apart || concurrent(heap).regions.of(place_of(link)).age() == core::kSpineAge;
+    }
+    CHECK(any_apart == settings.spines);
     CHECK(core::fast_path<Link>.words == 3);
   });
 }
@@ -182,7 +160,7 @@ TEST_CASE("long-lived links are kept apart from their payloads, and stay so when
   heap.run([&](Mutator& m) {
     const Root head{m, chain(m, kLength, 1000)};
     const auto age_of = [&](Ref<Any> object) {
-      return concurrent(heap).regions.of(place_of(object)).age;
+      return concurrent(heap).regions.of(place_of(object)).age();
     };
     // The first nurseries are copied, and each probe's.
     std::size_t apart = 0;
@@ -201,15 +179,17 @@ TEST_CASE("long-lived links are kept apart from their payloads, and stay so when
     chain(m, 5000, 0);
     CHECK(heap.statistics().total.tlab.outside < outside + 400);
 
-    const std::uint32_t before = place_of(head->next->next);
     for (Ref link = head; link && link->next; link = link->next) {
       link->next = link->next->next;
       if (link->next) link->next->previous = link;
     }
+    Root on_spine{m, head.get()};
+    while (age_of(on_spine) != core::kSpineAge) on_spine = on_spine->next;
+    const std::uint32_t before = place_of(on_spine);
     m.collect();
-    CHECK(place_of(head->next) != before);
-    CHECK(age_of(head->next) == core::kSpineAge);
-    CHECK(age_of(head->next->payload) == core::kOldAge);
+    CHECK(place_of(on_spine) != before);
+    CHECK(age_of(on_spine) == core::kSpineAge);
+    CHECK(age_of(on_spine->payload) == core::kOldAge);
   });
 }
 

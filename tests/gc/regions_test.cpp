@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "catch.h"
+#include "heapling/gc/concurrent/regulator/committer.h"
 #include "heapling/gc/concurrent/shared_bump_allocator.h"
 
 namespace heapling::core {
@@ -37,11 +38,10 @@ TEST_CASE("a humongous object needs free regions that are adjacent") {
   while (heap.regions.take(0, Taker::kMutator) != nullptr) {
   }
   const auto release = [&](std::size_t index) {
-    std::erase(heap.regions.young(), &heap.regions.all()[index]);
-    heap.regions.release({&heap.regions.all()[index]});
+    heap.regions.release({heap.regions.all()[index].bounds()}, state::kYoung);
   };
   const auto take = [&](Bytes size) {
-    return heap.regions.take(0, Taker::kMutator, words_in(size), Region::Use::kHumongous);
+    return heap.regions.take(0, Taker::kMutator, words_in(size), true);
   };
   for (const std::size_t index : {1, 3, 5}) release(index);
   CHECK(take(40_KiB) == nullptr);
@@ -50,23 +50,45 @@ TEST_CASE("a humongous object needs free regions that are adjacent") {
   CHECK(heap.regions.free() == 32_KiB);
 }
 
-TEST_CASE("only pages of 64 KiB that are wholly free are given back") {
+TEST_CASE("only pages of 64 KiB that are wholly free are given back, and not the next to be used") {
   SmallHeap heap;
-  std::vector<Region*> taken;
-  for (int i = 0; i < 4; ++i) {
-    taken.push_back(heap.regions.take(0, Taker::kMutator));
-    *address_of(taken.back()->begin) = std::byte{42};
+  Committer committer{*heap.scheduler, heap.regions};
+  while (const Region* region = heap.regions.take(0, Taker::kMutator)) {
+    *address_of(region->begin) = std::byte{42};
   }
-  heap.regions.young().clear();
-  const auto give_back = [&](const RegionList& regions) {
-    heap.regions.release(regions);
-    for (int i = 0; i < 4; ++i) heap.regions.uncommit_one(Seconds{1});
-    return heap.regions.usage().committed;
+  const auto give_back = [&](std::initializer_list<std::size_t> indices) {
+    for (const std::size_t index : indices) {
+      heap.regions.release({heap.regions.all()[index].bounds()}, state::kYoung);
+    }
+    return committer.uncommit(Seconds{1}, 1_MiB);
   };
-  CHECK(give_back({taken[0], taken[3]}) == 128_KiB);
-  CHECK(give_back({taken[1]}) == 64_KiB);
-  CHECK(*address_of(taken[2]->begin) == std::byte{42});
-  CHECK(give_back({taken[2]}) == 0_KiB);
+  CHECK(give_back({0, 1, 2, 3}) == 0_KiB);
+  CHECK(give_back({8, 11}) == 0_KiB);
+  CHECK(give_back({9}) == 64_KiB);
+  CHECK(*address_of(heap.regions.all()[10].begin) == std::byte{42});
+  CHECK(give_back({10}) == 64_KiB);
+  CHECK(heap.regions.usage().committed == 384_KiB);
+}
+
+TEST_CASE("a region may be taken while the kernel takes back others, but not that one") {
+  for (std::uint64_t schedule = 1; schedule <= 40; ++schedule) {
+    SmallHeap heap{schedule};
+    Committer committer{*heap.scheduler, heap.regions};
+    bool done = false;
+    const auto giver = heap.scheduler->start("", [&] {
+      for (; !done; heap.scheduler->relax()) committer.uncommit(Seconds{1}, 1_MiB, true);
+    });
+    bool intact = true;
+    for (int i = 0; i < 100; ++i) {
+      const Region* region = heap.regions.take(kOldAge, Taker::kCollector);
+      *address_of(region->begin) = std::byte{42};
+      heap.scheduler->relax();
+      intact = intact && *address_of(region->begin) == std::byte{42};
+      heap.regions.release({region->bounds()}, state::kOld);
+    }
+    done = true;
+    CHECK(intact);
+  }
 }
 
 TEST_CASE("threads that race for memory, and give some back, never get the same word") {

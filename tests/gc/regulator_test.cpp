@@ -59,7 +59,7 @@ TEST_CASE("a user's policy starts the cycles, and is left alone while the heap r
   Heap heap{settings,
             [&](const Settings& resolved) { return std::make_unique<Counting>(resolved, looks); }};
   Log<CycleEnded> log{heap};
-  heap.run([](Mutator& m) { make_garbage(m, 8_MiB); });
+  heap.run([](Mutator& m) { make_garbage(m, 20_MiB); });
   heap.sleep(1s);
   looks = 0;
   heap.sleep(10s);
@@ -149,7 +149,6 @@ TEST_CASE(
       make_garbage(m, 5_MiB);
     }
     heap.parts().request(CycleKind::kMajor);
-    concurrent(heap).check_triggers();
     m.sleep(10ms);
     make_garbage(m, 5_MiB);
     m.sleep(10ms);
@@ -180,11 +179,13 @@ TEST_CASE("when a policy throws in a degenerated pause, nothing is evacuated") {
     const Root head{m, list(m, 100)};
     m.collect();
     failing = true;
+    const std::uint32_t before = place_of(head);
     CHECK_THROWS_WITH(m.collect(), "no verdict");
+    CHECK(place_of(head) == before);
   });
   const std::vector<CycleEnded>& cycles = log.stop();
-  CHECK(cycles.at(0).collection_set > Bytes{});
-  CHECK(cycles.at(1).collection_set == Bytes{});
+  REQUIRE(cycles.size() == 1);
+  CHECK(cycles.front().collection_set > Bytes{});
 }
 
 }  // namespace

@@ -160,7 +160,7 @@ TEST_CASE("the profile's handles are bounded by what is uncollected, not by the 
   Heap heap{sampled(0_B, {}, 1_MiB)};
   heap.run([](Mutator& m) { make_garbage(m, 16_MiB); });
   CHECK(heap.profile().total().allocated.samples == 65'536);
-  CHECK(heap.parts().roots.weaks.blocks() <= 2 * 4096 / 256 + 1);
+  CHECK(heap.parts().roots.weaks.begin_scan(false) <= 2 * 4096 / 256 + 1);
 }
 
 TEST_CASE("a listener gets the finished object, and may allocate, collect and throw") {

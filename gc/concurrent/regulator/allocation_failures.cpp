@@ -12,7 +12,7 @@ std::optional<CycleKind> AllocationFailures::escalate(std::optional<CycleKind> t
 
 void AllocationFailures::cycle_ended(const CycleEnded& cycle, bool in_need) {
   const CycleKind effort = cycle.effort();
-  const bool measure = effort != CycleKind::kYoung && in_need;
+  const bool measure = effort >= CycleKind::kDegenerated && in_need;
   Occupancy after = measure ? fragmentation() : Occupancy{};
   after.available = regions_.free() - regions_.reserve() + regions_.holes();
   after.used = cycle.after.used();
@@ -33,9 +33,11 @@ Occupancy AllocationFailures::fragmentation() const {
   std::size_t run = 0;
   std::size_t longest_run = 0;
   for (const Region& region : regions_.all()) {
-    run = region.use == Region::Use::kFree ? run + 1 : 0;
+    run = region.state() == 0 ? run + 1 : 0;
     longest_run = std::max(longest_run, run);
-    if (region.use == Region::Use::kObjects) unused += region.end - region.used_end();
+    if (region.heads(state::kYoung | state::kOld) && !region.humongous) {
+      unused += region.end - region.used_end();
+    }
   }
   return {.internal_fragmentation = share(bytes_in(unused), regions_.usage().used()),
           .external_fragmentation = 1 - share(regions_.size_of(longest_run), regions_.free())};

@@ -16,8 +16,9 @@ class AllocationFailures {
   // For running mutators too.
   std::optional<CycleKind> escalate(std::optional<CycleKind> tried, Words words) const;
 
-  // In a pause. Fragmentation takes a walk of the regions, which only a thread in need justifies.
-  void cycle_started(bool in_need) { before_ = in_need ? fragmentation() : Occupancy{}; }
+  // In a pause. Fragmentation takes a walk of the regions. Only a thread in need justifies that,
+  // and only in a degenerated or full pause, which is long anyway.
+  void world_stopped(bool in_need) { before_ = in_need ? fragmentation() : Occupancy{}; }
   void cycle_ended(const CycleEnded& cycle, bool in_need);
 
  private:
@@ -26,7 +27,7 @@ class AllocationFailures {
   const Settings& settings_;
   Regions& regions_;
   Escalation escalation_;
-  Occupancy before_;  // the major cycle under way
+  Occupancy before_;  // that pause
 };
 
 }  // namespace heapling::core

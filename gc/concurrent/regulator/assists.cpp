@@ -15,7 +15,7 @@ Bytes stride(const Settings& settings) { return std::min(64_KiB, settings.region
 
 Assists::Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safepoint,
                  Mutators& mutators, const Requests& requests, ConcurrentWork& work,
-                 Workers& workers, const Regulator& regulator)
+                 Workers& workers, const Regulator& regulator, Committer& committer)
     : settings_(settings),
       cpus_(host_for(settings).cpus),
       scheduler_(scheduler),
@@ -25,7 +25,16 @@ Assists::Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safe
       work_(work),
       cycles_(work.cycles),
       workers_(workers),
-      regulator_(regulator) {}
+      regulator_(regulator),
+      committer_(committer) {}
+
+void Assists::commit_ahead(MutatorState& thread, Words request) {
+  for (std::span<std::byte> memory; !(memory = committer_.missing(request)).empty();) {
+    mutators_.block(thread);
+    committer_.commit(memory);
+    mutators_.unblock(thread);
+  }
+}
 
 Bytes Assists::next_check(const MutatorState& thread) const {
   if (!cycles_.young.running() && !cycles_.major.running()) {
@@ -80,7 +89,7 @@ Seconds Assists::owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) c
 bool Assists::help_while_waiting(MutatorState& thread) {
   // While a test steps the cycle no worker runs, so there is no one else.
   if (!settings_.assists && !requests_.stepping()) return false;
-  if (safepoint_.unblocked() <= cpus_) {
+  if (safepoint_.unblocked() + safepoint_.awaiting() <= cpus_) {
     scheduler_.spin_until([&] { return workers_.has_work() || thread.pause_requested(); });
   }
   return thread.pause_requested() || assist(thread, settings_.assist_slice);

@@ -14,10 +14,12 @@ class Assists {
  public:
   Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safepoint, Mutators& mutators,
           const Requests& requests, ConcurrentWork& work, Workers& workers,
-          const Regulator& regulator);
+          const Regulator& regulator, Committer& committer);
 
   // A safepoint, in the slow path of allocation: does the work that the thread owes.
   void pace(MutatorState& thread, Bytes request);
+  // A safepoint too: keeps the next regions resident (committer.h).
+  void commit_ahead(MutatorState& thread, Words request);
   // The position at which pace() next wants a word with the thread.
   Bytes next_check(const MutatorState& thread) const;
 
@@ -42,6 +44,7 @@ class Assists {
   const CurrentCycles& cycles_;
   Workers& workers_;
   const Regulator& regulator_;
+  Committer& committer_;
 };
 
 }  // namespace heapling::core

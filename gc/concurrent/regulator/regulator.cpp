@@ -33,25 +33,39 @@ Regulator::Regulator(const RegulatorParts& parts, const PolicyFactory& make)
 }
 
 void Regulator::check() {
-  if (regions.taken_by_mutators().count < next_look_.load(std::memory_order_relaxed)) return;
-  // Whoever has the lock is about to publish a new level.
-  if (std::unique_lock guard{lock_, std::try_to_lock}) {
-    evaluate();
-    guard.unlock();
-    safepoint.poke();
-    workers.enlist();
-  }
+  if (regions.taken_by_mutators().count >= next_look_.load(kRelaxed)) look_in_turn({});
 }
 
 void Regulator::look(Seconds next_sleep) {
+  look_in_turn(next_sleep);
+  // A Stepper holds the workers back, so any thread that waits for a cycle must do its work.
+  if (requests.stepping() && workers.has_work()) safepoint.wake_all();
+}
+
+void Regulator::look_in_turn(std::optional<Seconds> next_sleep) {
+  if (turn_.load(kRelaxed) == Turn::kPause) return;
   {
     const std::scoped_lock guard{lock_};
-    if (next_sleep > Seconds{}) sleep_ = next_sleep;
-    evaluate();
+    // Whoever had the lock before may have published a new level.
+    const bool due = next_sleep || regions.taken_by_mutators().count >= next_look_.load(kRelaxed);
+    if (due && pass_turn(Turn::kNobody, Turn::kLook)) {
+      sleep_ = next_sleep.value_or(sleep_);
+      evaluate();
+      pass_turn(Turn::kLook, Turn::kNobody);
+    }
   }
   safepoint.poke();
   workers.enlist();
 }
+
+// Beside a Stepper, a look does nothing.
+bool Regulator::allow_pause() {
+  if (pass_turn(Turn::kNobody, Turn::kPause) || requests.stepping()) return true;
+  next_look_.store(0, kRelaxed);  // so mutators do not allocate far while the pause is put off
+  return false;
+}
+
+void Regulator::await_look() { const std::scoped_lock wait{lock_}; }
 
 // A user's policy may throw, here or in choose_regions(), on a thread with nobody to catch it.
 void Regulator::evaluate() try {
@@ -130,24 +144,21 @@ void Regulator::explicit_request() {
   major_.policy->explicit_request();
 }
 
-Bytes Regulator::excess() {
-  const std::scoped_lock guard{lock_};
-  return regions.usage().committed - capacity() - capacity() / 8;
-}
-
-void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnded& cycle) try {
+void Regulator::choose_regions(const CycleEnded& cycle) try {
+  choice_ = {};
   if (cycle.kind == CycleKind::kFull) return;
   std::vector<Candidate> candidates;
   CollectionSetInputs inputs{.region_size = settings.region_size};
   Bytes marked;
-  for (const Region* region : marked_regions) {
-    const Bytes size = bytes_in(region->size());
-    const Bytes live = bytes_in(region->live.load(std::memory_order_relaxed));
+  for (const Region& region : regions.reached()) {
+    if (!region.heads(state::kSnapshot)) continue;
+    const Bytes size = bytes_in(region.size());
+    const Bytes live = bytes_in(region.live.load(kRelaxed));
     marked += live;
     if (live == Bytes{}) {
       inputs.immediate_garbage += size;
-    } else if (!region->humongous()) {
-      const auto index = static_cast<std::uint32_t>(region - regions.all().data());
+    } else if (!region.humongous) {
+      const auto index = static_cast<std::uint32_t>(&region - regions.all().data());
       candidates.push_back({.index = index, .live = live, .garbage = size - live});
     }
   }
@@ -173,24 +184,29 @@ void Regulator::choose_regions(const RegionList& marked_regions, const CycleEnde
 
   const CollectionSet set = major_.policy->choose(inputs);
   for (const std::uint32_t index : set.indices) {
-    choice_.to_evacuate.push_back(&regions.all()[index]);
+    const Region& region = regions.all()[index];
+    choice_.to_evacuate.push_back(region.bounds());
+    choice_.size += bytes_in(region.size());
+    choice_.live += bytes_in(region.live.load(kRelaxed));
   }
   if (!settings.reuses_holes()) return;
+  RegionList to_sweep;
   for (const std::uint32_t index : regions_to_sweep(candidates, set)) {
-    choice_.to_sweep.push_back(&regions.all()[index]);
+    to_sweep.push_back(&regions.all()[index]);
   }
+  holes.choose(to_sweep);
 } catch (...) {
   breakdown.break_down();
 }
 
-Regulator::Choice Regulator::take_choice() {
+const Regulator::Choice& Regulator::take_choice() {
   const std::scoped_lock guard{lock_};
   if (choice_.young_again) {
     nursery_.probe();
     // Promoted at once, the newest survivor would begin it all again.
     tenuring_threshold_ = std::max(tenuring_threshold_, 2U);
   }
-  return std::exchange(choice_, {});
+  return choice_;
 }
 
 Regulator::Watch& Regulator::watch_of(CycleKind kind) { return of_young(kind) ? young_ : major_; }
@@ -202,7 +218,9 @@ void Regulator::cycle_started(Cycle& cycle) {
   const Observation heap = observe(record.kind);
   const bool judged = watch.policy && record.kind != CycleKind::kPromotion;
   if (judged) record.cause = watch.policy->cycle_started(heap, record.cause);
-  if (record.cause.rule == Rule::kProbe) nursery_.probe();
+  // Or each young cycle that the program asks for would be followed by a promotion of one region.
+  const bool asked = record.kind == CycleKind::kYoung && wants_wholesale();
+  if (record.cause.rule == Rule::kProbe || asked) nursery_.probe();
   if (!of_young(record.kind)) requests.drop_unless_explicit(CycleKind::kMajor);
   watch.running = true;
   watch.allocated_at_start = heap.allocated;
@@ -234,23 +252,20 @@ void Regulator::choose_generation() {
   allocating_old_ = wants_wholesale();
 }
 
-void Regulator::flipping(Cycle& cycle, const RegionList& old_regions) {
+void Regulator::flipping(Cycle& cycle) {
   eden_emptied({});
   const std::scoped_lock guard{lock_};
   const Bytes young = regions.usage().young;
   // A major cycle that has made everything young again ends a spell of allocating old too.
   if (of_young(cycle.record.kind) || young != Bytes{}) allocating_old_ = false;
-  Bytes old_live;
-  cycle.record.collection_set = young;
-  for (const Region* region : old_regions) {
-    old_live += bytes_in(region->live.load(std::memory_order_relaxed));
-    cycle.record.collection_set += bytes_in(region->size());
-  }
+  const bool major = !of_young(cycle.record.kind);
+  const Bytes old_live = major ? choice_.live : Bytes{};
+  cycle.record.collection_set = young + (major ? choice_.size : Bytes{});
   cycle.record.tenuring_threshold = tenuring_threshold_;
   regions.set_reserve(division_.room_for(memory(), nursery_.survivors_of(young),
                                          tenuring_threshold_ == 1, old_live));
   // The pacer starts afresh, with what is left of the work and of the memory.
-  if (!of_young(cycle.record.kind)) major_.marking_work = cycle.work();
+  if (major) major_.marking_work = cycle.work();
   cycle.paced_from = cycle.work();
   cycle.expected_work = watch_of(cycle.record.kind).evacuation_work;
   cycle.runway = division_.available(memory());
@@ -269,6 +284,7 @@ void Regulator::evacuated(const Cycle& cycle, const Survival& survival) {
   tenuring_threshold_ = tenuring_threshold(census, tenuring_threshold_, settings.tuning);
   nursery_.learn({.eden = census.front(),
                   .copied = survival.copied,
+                  .roots = cycle.record.roots,
                   .work = cycle.work(),
                   .now = scheduler.now()});
 }
@@ -315,6 +331,7 @@ void Regulator::major_ended(const CycleEnded& record) {
 }
 
 void Regulator::replan() {
+  shown_capacity_.store(capacity(), kRelaxed);
   regions.set_reserve(division_.plan(memory(), nursery_, tenuring_threshold_ == 1));
   // Not what is available as a cycle starts, which may be nothing at all.
   tlab_capacity_ = allocating_old_ ? division_.available(memory()) : nursery_.plan().size;

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "heapling/gc/concurrent/holes.h"
 #include "heapling/gc/concurrent/regulator/workers.h"
@@ -40,24 +41,37 @@ class Regulator : RegulatorParts {
   // From the slow path of allocation.
   void check();
   // The regulator thread says how long it is about to sleep.
-  void look(Seconds next_sleep = {});
+  void look(Seconds next_sleep);
+  // Returns once any look that is under way has ended.
+  void await_look();
   void explicit_request();
-  // The committed memory that is well beyond the capacity.
-  Bytes excess();
+  // The part of this memory that is well beyond the capacity.
+  Bytes excess(Bytes committed) const {
+    return committed - scaled(shown_capacity_.load(kRelaxed), 9.0 / 8);
+  }
+
+  // A look runs a user's policy, on a thread that the kernel may set aside. No pause should wait
+  // for that. So none is requested during a look, and no look begins from then until it has ended.
+  bool allow_pause();
+  struct Pause {
+    ~Pause() { regulator.pass_turn(Turn::kPause, Turn::kNobody); }
+    Regulator& regulator;
+  };
 
   // The task of a major cycle's select phase, and its result for the pause that follows.
   struct Choice {
-    RegionList to_evacuate;
-    RegionList to_sweep;
+    BoundsList to_evacuate;
+    Bytes size;  // of those regions, and what is live in them
+    Bytes live;
     bool young_again = false;  // in place of those: copy all that is live into the young generation
   };
-  void choose_regions(const RegionList& marked_regions, const CycleEnded& cycle);
-  Choice take_choice();
+  void choose_regions(const CycleEnded& cycle);
+  const Choice& take_choice();
 
   // In a pause.
   void cycle_started(Cycle& cycle);
   void eden_emptied(Bytes promoted);
-  void flipping(Cycle& cycle, const RegionList& old_regions);
+  void flipping(Cycle& cycle);
   void evacuated(const Cycle& cycle, const Survival& survival);
   void cycle_ended(Cycle& cycle);
   bool wants_wholesale() const { return nursery_.plan().wholesale; }
@@ -86,6 +100,11 @@ class Regulator : RegulatorParts {
     Seconds evacuation_work{};
   };
 
+  enum class Turn : std::uint8_t { kNobody, kLook, kPause };
+
+  // It only keeps threads from waiting for the lock, which orders the rest, so relaxed.
+  bool pass_turn(Turn from, Turn to) { return turn_.compare_exchange_strong(from, to, kRelaxed); }
+  void look_in_turn(std::optional<Seconds> next_sleep);
   void evaluate();
   Bytes evaluate_young();
   Bytes ask(Watch& watch, CycleKind kind);
@@ -98,6 +117,8 @@ class Regulator : RegulatorParts {
 
   // What Regions::taken_by_mutators() must reach for the next look. It only steers, so relaxed.
   std::atomic<std::uint64_t> next_look_{0};
+  std::atomic<Turn> turn_{Turn::kNobody};
+  std::atomic<Bytes> shown_capacity_{};  // for the regulator thread; it only steers, so relaxed
   Choice choice_;
 
   // What follows changes under the lock. What changes only in pauses, mutators read without it.

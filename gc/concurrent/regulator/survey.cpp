@@ -18,32 +18,28 @@ void Surveyor::survey(std::optional<Phase> during) {
   const Seconds now = scheduler.now();
   if (!events.survey_due(now, during)) return;
   RegionsSurveyed event{now, during, regions.usage(), regions.taken_by_mutators()};
-  std::size_t count = shown.load(kRelaxed);
-  for (std::size_t i = count; i < regions.all().size(); ++i) {
-    if (surveyed(regions.all()[i].use) == Region::Use::kFree) continue;
-    count = std::min(std::bit_ceil(i + 1), regions.all().size());
-    shown.store(count, kRelaxed);
-  }
+  const std::size_t count = std::min(std::max(least_shown, std::bit_ceil(regions.reached().size())),
+                                     regions.all().size());
   event.regions.reserve(count);
-  Region* head = regions.all().data();
   for (Region& region : regions.all().first(count)) {
-    const Region::Use use = surveyed(region.use);
     RegionView& view = event.regions.emplace_back();
-    if (use == Region::Use::kFree) continue;
-    if (use != Region::Use::kContinuation) head = &region;
+    const State state = region.state();
+    if (state == 0) continue;
+    Region* head = &region - surveyed(region.place);
     const auto up_to = [&](Words end) {
       const Words inside =
           std::min(end - std::min<Words>(end, region.begin), regions.region_words());
       return static_cast<float>(inside) / static_cast<float>(regions.region_words());
     };
+    const bool young = (state & state::kYoung) != 0;
     view = {.used = true,
-            .humongous = surveyed(head->use) == Region::Use::kHumongous,
-            .old = (region.state() & state::kOld) != 0,
-            .collecting = (region.state() & state::kCollectionSet) != 0,
-            .marking = (region.state() & state::kSnapshot) != 0,
-            .age = surveyed(head->age),
+            .humongous = surveyed(head->humongous),
+            .old = (state & state::kOld) != 0,
+            .collecting = (state & state::kCollectionSet) != 0,
+            .marking = (state & state::kSnapshot) != 0,
+            .age = std::max(surveyed(head->given_age), young ? Age{0} : kOldAge),
             .fill = up_to(head->used_end())};
-    if (!surveyed(head->marked)) continue;
+    if (surveyed(head->taken_after) >= regions.markings()) continue;
     if (!view.marking) {
       view.live = up_to(Words{head->begin} + head->live.load(std::memory_order_relaxed));
     } else if (view.humongous) {

@@ -4,7 +4,6 @@
 // a pause may show some regions as before it and some as after.
 #pragma once
 
-#include <atomic>
 #include <optional>
 
 #include "heapling/gc/concurrent/marker.h"
@@ -20,8 +19,7 @@ struct Surveyor {
   EventQueue& events;
   Regions& regions;
   const Marker& marker;
-  // A heap that sizes itself shows no more regions than it has reached. Only drawn, so relaxed.
-  std::atomic<std::size_t> shown;
+  std::size_t least_shown;  // a heap that sizes itself shows more regions only as it reaches them
 };
 
 }  // namespace heapling::core

@@ -6,13 +6,14 @@
 namespace heapling::core {
 
 Workers::Workers(const Settings& settings, Scheduler& scheduler, Safepoint& safepoint,
-                 CycleStatistics& statistics, ConcurrentWork& work)
+                 CycleStatistics& statistics, ConcurrentWork& work, Committer& committer)
     : settings_(settings),
       host_(host_for(settings)),
       scheduler_(scheduler),
       safepoint_(safepoint),
       statistics_(statistics),
       work_(work),
+      committer_(committer),
       monitor_(scheduler) {}
 
 void Workers::hold() {
@@ -46,6 +47,7 @@ void Workers::stop() {
 }
 
 void Workers::run(Tracer& tracer) {
+  prepare_native_memory();
   {
     const std::scoped_lock guard{monitor_};
     ++awake_;
@@ -58,10 +60,16 @@ void Workers::run(Tracer& tracer) {
     }
     if (slice.pause_may_be_due) safepoint_.poke();
     enlist();
-    if (has_work()) continue;
+    if (has_work()) {
+      committer_.commit(committer_.missing());  // for the copies that load barriers make
+      continue;
+    }
     // The next phase is often a few microseconds away. Waiting for it takes a processor too.
     const Seconds before = scheduler_.processor_time();
-    if (!scheduler_.spin_until([&] { return has_work(); })) dismiss();
+    if (!scheduler_.spin_until([&] { return has_work(); })) {
+      dismiss();
+      native_collect();
+    }
     statistics_.count_work(scheduler_.processor_time() - before);
   }
 }
@@ -81,7 +89,9 @@ bool Workers::begin_slice() {
 unsigned Workers::wanted() const {
   if (settings_.gc_threads != 0 || !settings_.assists) return count();
   const unsigned spare = host_.cpus - std::min(host_.cpus, safepoint_.unblocked());
-  return std::min(count(), std::max(spare, summoned_.load(std::memory_order_relaxed)));
+  // A thread that sleeps until a cycle ends has left its share of a processor to the cycle.
+  const unsigned lent = std::min(safepoint_.awaiting(), 1U);
+  return std::min(count(), std::max({spare, lent, summoned_.load(std::memory_order_relaxed)}));
 }
 
 void Workers::enlist() {

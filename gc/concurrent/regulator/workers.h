@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "heapling/gc/concurrent/concurrent_work.h"
+#include "heapling/gc/concurrent/regulator/committer.h"
 #include "heapling/support/platform/host.h"
 #include "heapling/threads/safepoint.h"
 
@@ -19,7 +20,7 @@ namespace heapling::core {
 class Workers {
  public:
   Workers(const Settings& settings, Scheduler& scheduler, Safepoint& safepoint,
-          CycleStatistics& statistics, ConcurrentWork& work);
+          CycleStatistics& statistics, ConcurrentWork& work, Committer& committer);
 
   void start();
   void stop();
@@ -52,6 +53,7 @@ class Workers {
   Safepoint& safepoint_;
   CycleStatistics& statistics_;
   ConcurrentWork& work_;
+  Committer& committer_;
   std::deque<Tracer> tracers_;
   std::vector<std::unique_ptr<Scheduler::Task>> threads_;
   std::atomic<unsigned> summoned_{0};  // only steers, so relaxed

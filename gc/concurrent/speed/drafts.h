@@ -40,7 +40,7 @@ namespace heapling::core {
 
 // A young target outside the collection set is a survivor that a mutator has put there first. It
 // needs no forwarding, but its slot may need remembering.
-[[gnu::always_inline]] inline void push_if_moving(auto slot, Packet& stack) {
+[[gnu::always_inline]] inline void push_if_moving(auto slot, auto& stack) {
   if ((slot.target().state() & (state::kCollectionSet | state::kYoung)) == 0) return;
   stack.push_back(Work::of(slot));
 }
@@ -95,7 +95,7 @@ class Drafts {
       scan({draft.copy}, draft.header, stack_, sort_slot);
     };
 
-    add({first.offset, copy.offset, header, nullptr});
+    add({first.offset, copy.offset, header, nullptr, false});
     Range room = buffer;
     while (depth != 0) {
       Offset* slot = nearby[--depth];
@@ -106,7 +106,7 @@ class Drafts {
         continue;
       }
       *slot = static_cast<Offset>(std::exchange(room.begin, room.begin + seen.words()));
-      add({child.offset, *slot, seen, slot});
+      add({child.offset, *slot, seen, slot, false});
     }
     buffer = room;
     count_ = count;
@@ -117,11 +117,10 @@ class Drafts {
   Object publish(auto before, auto moved) {
     const std::span drafts{drafts_.data(), count_};
     Object winner;
-    for (const Draft& draft : drafts | std::views::reverse) {
+    for (Draft& draft : drafts | std::views::reverse) {
       before(draft.header);
-      bool won = false;
-      winner = Object{draft.original}.forward_to({draft.copy}, draft.header, won);
-      if (won) [[likely]] {
+      winner = Object{draft.original}.forward_to({draft.copy}, draft.header, draft.won);
+      if (draft.won) [[likely]] {
         moved(Object{draft.original}, winner);
       } else {
         lost_ += draft.header.words();
@@ -129,10 +128,14 @@ class Drafts {
         fill(draft.copy, draft.copy + draft.header.words());
       }
     }
-    if (lost_ != 0) [[unlikely]] {
-      // Some of the slots pushed are in fillers now, and some that were not are stale again.
+    // After a loss, some of the slots pushed are in fillers, and some that were not are stale
+    // again.
+    if (lost_ != 0 || std::ssize(stack_) - stacked_ > 2 * std::ssize(drafts)) {
       stack_.erase(stack_.begin() + stacked_, stack_.end());
-      for (const Draft& draft : drafts) push_slots({draft.copy}, stack_);
+      for (const Draft& draft : drafts) {
+        const Object copy{draft.copy};
+        if (draft.won && draft.header.shape() != Shape::kPlain) stack_.push_back(Work::grey(copy));
+      }
     }
     return winner;
   }
@@ -144,6 +147,7 @@ class Drafts {
     Offset copy;
     Header header;
     Offset* referrer;  // the slot of an earlier draft that points to this one
+    bool won;
   };
 
   Packet& stack_;

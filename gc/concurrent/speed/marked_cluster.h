@@ -1,4 +1,4 @@
-// marked_cluster.h: three ways in which the marker saves up its work on the bitmap.
+// marked_cluster.h: the ways in which the marker saves up its work on the bitmap.
 //
 // Without them it would wait for the bitmap, and pay an atomic instruction, for each object. Two
 // threads may scan one object meanwhile, which costs time and does no harm.
@@ -123,5 +123,15 @@ class FarTargets {
   std::size_t added_ = 0;
   std::size_t pushed_ = 0;
 };
+
+// Shortens a mutator's log. It has no branch, so that the cache misses in the bitmap overlap.
+inline void drop_marked(Packet& log, const MarkBitmap& bitmap) {
+  auto end = log.begin();
+  for (const Work work : log) {
+    *end = work;
+    end += bitmap.is_marked(work.object()) ? 0 : 1;
+  }
+  log.erase(end, log.end());
+}
 
 }  // namespace heapling::core

@@ -16,6 +16,8 @@ namespace heapling::core {
 constexpr Words kLineWords = words_in(64_B);
 // How far ahead to prefetch when memory is likely to be read in order.
 constexpr Words kLookAhead = 12 * kLineWords;
+// How many items wait for their memory at once.
+constexpr std::size_t kQueueLength = 32;
 
 [[gnu::always_inline]] inline void prefetch_lines(Object from, Words size) {
   for (Words word = 0; word < size; word += kLineWords) {
@@ -82,36 +84,54 @@ struct EvacuatorPrefetcher {
   Scheduler& scheduler;
 };
 
+// A stack, and above it the slots of the object or chunk that was opened last. Those are done
+// before any other work. Otherwise most of them would be buried under what the first few lead to.
+class OpenedFirst {
+ public:
+  explicit OpenedFirst(Packet& stack) : stack_(stack) {}
+
+  bool empty() const { return count_ == 0 && stack_.empty(); }
+  Work back() const { return count_ != 0 ? opened_[count_ - 1] : stack_.back(); }
+  void pop_back() { count_ != 0 ? void(--count_) : stack_.pop_back(); }
+  void push_back(Work work) { opened_[count_++] = work; }
+  // Leaves what has not been done on the stack.
+  void close() { stack_.insert(stack_.end(), opened_.begin(), opened_.begin() + count_); }
+
+ private:
+  Packet& stack_;
+  std::array<Work, kChunkSize + kQueueLength> opened_;
+  std::size_t count_ = 0;
+};
+
 // Pops work and does it, until the stack is empty or `budget` is spent. Both `do_item` and
 // `do_chunk` may push more, and take their cost from the budget.
 //
 // Items wait in a queue for a while after they have been prefetched, so that their cache misses
 // overlap. At a budget of 0 the queue is left to run empty. If even that costs too much, as with
 // large arrays, the rest goes back on the stack.
-[[gnu::always_inline]] inline void work_through(Packet& stack, std::ptrdiff_t& budget,
+[[gnu::always_inline]] inline void work_through(auto& stack, std::ptrdiff_t& budget,
                                                 auto prefetcher, auto do_item, auto do_chunk) {
-  constexpr std::size_t kLength = 32;
-  std::array<Work, kLength> waiting;
+  std::array<Work, kQueueLength> waiting;
   std::size_t started = 0;
   std::size_t looked = 0;
   std::size_t finished = 0;
   while (budget > -kBatchSize) {
-    for (; started < finished + kLength && budget > 0 && !stack.empty(); --budget) {
+    for (; started < finished + kQueueLength && budget > 0 && !stack.empty(); --budget) {
       const Work work = stack.back();
       stack.pop_back();
       if (prefetcher.start(work)) {
-        waiting[started++ % kLength] = work;
+        waiting[started++ % kQueueLength] = work;
       } else {
         do_chunk(work);
       }
     }
     if (finished == started) return;
-    while (looked < std::min(started, finished + (kLength / 2))) {
-      prefetcher.look(waiting[looked++ % kLength]);
+    while (looked < std::min(started, finished + (kQueueLength / 2))) {
+      prefetcher.look(waiting[looked++ % kQueueLength]);
     }
-    do_item(waiting[finished++ % kLength]);
+    do_item(waiting[finished++ % kQueueLength]);
   }
-  while (started > finished) stack.push_back(waiting[--started % kLength]);
+  while (started > finished) stack.push_back(waiting[--started % kQueueLength]);
 }
 
 }  // namespace heapling::core

@@ -1,4 +1,4 @@
-#include "heapling/heap/type.h"
+#include "heapling/runtime/type_registry.h"
 
 #include <map>
 #include <mutex>
@@ -20,16 +20,11 @@ TypeId add_type(TypeDescriptor descriptor) {
   return types_registered++;
 }
 
-std::unique_lock<std::mutex> lock_types() {
-  std::unique_lock guard{registering};
-  if (types_registered == 0) add_type({.name = "(filler)"});
-  return guard;
-}
-
 }  // namespace
 
 TypeId register_type(TypeDescriptor descriptor) {
-  const auto guard = lock_types();
+  const std::scoped_lock guard{registering};
+  if (types_registered == 0) add_type({.name = "(filler)"});
   return add_type(std::move(descriptor));
 }
 
@@ -38,7 +33,7 @@ TypeId register_alias(TypeId layout, const std::string& name,
   // Never destroyed, so that it outlives heaps that are static objects.
   static auto& aliases =
       *new std::map<std::tuple<TypeId, std::string, std::vector<std::string>>, TypeId>;
-  const auto guard = lock_types();
+  const std::scoped_lock guard{registering};
   TypeId& id = aliases[{layout, name, element_names}];
   if (id == 0) {
     TypeDescriptor alias = type_of(layout);
@@ -47,11 +42,6 @@ TypeId register_alias(TypeId layout, const std::string& name,
     id = add_type(std::move(alias));
   }
   return id;
-}
-
-TypeId type_count() {
-  const auto guard = lock_types();
-  return types_registered;
 }
 
 }  // namespace heapling::core
