@@ -71,7 +71,8 @@ def work(cell: Cell, prefix: str = "") -> list[str]:
 
 def heapling(program: Path, options: list[str]) -> Command:
     def command(cell: Cell) -> list[str]:
-        fixed = [f"--heap={cell.heap_bytes}", "--pretouch"]
+        # Latency is measured with the defaults, so it includes each page's first touch.
+        fixed = [f"--heap={cell.heap_bytes}", *([] if cell.rate else ["--pretouch"])]
         heap = ["--heap-growth", "100"] if cell.heap == AUTO else fixed
         return [str(program), "run", *work(cell, "--"), *heap, "--json", *options]
 

@@ -20,6 +20,8 @@ void Mutators::attach(MutatorState& thread, std::string name) {
     thread.stack = new_stack(thread);
     events.post(
         ThreadAttached{.time = scheduler.now(), .thread = ordinal, .name = thread.totals.name});
+    const std::scoped_lock guard{lock_};
+    attached_.push_back(&thread);
   } catch (...) {
     if (thread.stack != nullptr) release_stack(*thread.stack);
     safepoint.remove(thread);
@@ -33,8 +35,9 @@ void Mutators::detach(MutatorState& thread) {
   publish(thread);
   events.post(ThreadDetached{.time = scheduler.now(), .totals = thread.published});
   {
-    const std::scoped_lock guard{lock_, thread.publishing};
-    departed_ += std::exchange(thread.published, {});
+    const std::scoped_lock guard{lock_};
+    departed_ += thread.published;
+    std::erase(attached_, &thread);
   }
   safepoint.remove(thread);
   thread.collector.wake_workers();
@@ -115,7 +118,8 @@ RootStack* Mutators::new_stack(MutatorState& thread) {
 void Mutators::release_stack(RootStack& stack) {
   stack.head = nullptr;
   stack.owner = nullptr;
-  roots.stacks.release(&stack);
+  // A ValueStack that outlives its thread still refers to it.
+  if (stack.ranges.empty()) roots.stacks.release(&stack);
 }
 
 void Mutators::switch_stack(MutatorState& thread, RootStack& next) {
@@ -140,12 +144,10 @@ void Mutators::publish(MutatorState& thread) {
 void Mutators::add_statistics(Statistics& statistics) {
   const std::scoped_lock guard{lock_};
   statistics.total = departed_;
-  safepoint.for_each_thread([&](MutatorState& thread) {
-    const std::scoped_lock reading{thread.publishing};
-    if (thread.published.thread == 0) return;  // it is detaching
-    statistics.threads.push_back(thread.published);
-    statistics.total += thread.published;
-  });
+  for (MutatorState* thread : attached_) {
+    const std::scoped_lock reading{thread->publishing};
+    statistics.total += statistics.threads.emplace_back(thread->published);
+  }
 }
 
 }  // namespace heapling::core

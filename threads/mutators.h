@@ -52,6 +52,7 @@ class Mutators : MutatorsParts {
  private:
   std::atomic<std::uint32_t> ordinals_{0};  // only counts, so relaxed
   Lock lock_{scheduler};
+  std::vector<MutatorState*> attached_;  // the safepoint has a list too, but pauses need its lock
   ThreadStatistics departed_;
 };
 

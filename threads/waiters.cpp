@@ -4,10 +4,6 @@
 
 namespace heapling::core {
 
-Waiters::Waiters(Scheduler& scheduler, Mutators& mutators, Requests& requests,
-                 const CycleStatistics& statistics)
-    : mutators_(mutators), requests_(requests), statistics_(statistics), lock_(scheduler) {}
-
 Object Waiters::wait_for(MutatorState& thread, Words words) {
   Waiter waiter{thread.collector, words, statistics_.next_cycle()};
   if (!waiter.next()) return {};

@@ -21,7 +21,8 @@ namespace heapling::core {
 class Waiters {
  public:
   Waiters(Scheduler& scheduler, Mutators& mutators, Requests& requests,
-          const CycleStatistics& statistics);
+          const CycleStatistics& statistics)
+      : mutators_(mutators), requests_(requests), statistics_(statistics), lock_(scheduler) {}
 
   // Returns the memory, which the thread must make an object of before its next safepoint; or null
   // if there is none.

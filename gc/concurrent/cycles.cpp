@@ -2,7 +2,7 @@
 //
 // Each pause ends by giving the work queue the tasks of the concurrent phase that follows. In a
 // concurrent cycle, a pause's own work is to visit the active threads and the running ones' local
-// roots, and to fill in the state table. Whatever needs a region's record is one of those tasks.
+// roots, and to fill in the state table. Work on every region's record is left to those tasks.
 #include "heapling/gc/concurrent/cycles.h"
 
 #include <algorithm>
@@ -348,6 +348,7 @@ void Cycles::take_buffers(Tracer& tracer) {
   remembered.flush(tracer);
   evacuator.retire_buffers(tracer);
   holes.hand_on(tracer.holes);
+  tracer = {};
 }
 
 void Cycles::flush_remembered() {

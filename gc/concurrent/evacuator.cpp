@@ -39,7 +39,7 @@ template <class Bits>
   // This flip emptied the remembered set, and the next young cycle needs the slot again. An eden
   // target was stored after the flip, and the store barrier has seen to it.
   if ((target.state() & (state::kYoung | state::kEden)) == state::kYoung &&
-      regions.reservation().contains(slot.address) && (slot.state() & state::kOld) != 0) {
+      (slot.state() & state::kOld) != 0) {
     remembered.remember(Work::of(slot), tracer);
   }
 }

@@ -46,8 +46,6 @@ struct EvacuatorParts {
 class Evacuator : EvacuatorParts {
  public:
   explicit Evacuator(const EvacuatorParts& parts);
-  Evacuator(const Evacuator&) = delete;
-  Evacuator& operator=(const Evacuator&) = delete;
   ~Evacuator();
 
   // In a pause: the collection set is every young region, and these old ones.

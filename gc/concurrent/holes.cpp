@@ -58,7 +58,6 @@ void Holes::hand_on(FreeLists& lists) {
 // Adds the holes that begin in the next granule. Returns false if none was left to sweep.
 bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found) {
   const bool ordinary = like.age() == kOldAge;
-  if (ordinary && regions_.holes() == Bytes{}) return false;
   std::unique_lock guard{lock_};
   if (ordinary && !handed_on_.empty()) {
     const FreeList handed_on = handed_on_.back();

@@ -4,8 +4,8 @@
 
 namespace heapling::core {
 
-// The textbook's loop: take an object from the stack, mark it, and push what it points to. An
-// object that a barrier has logged is not marked yet. One that a scan has pushed is grey.
+// The textbook's loop: take an object from the stack, mark it, and push what it points to. A
+// root is not marked yet. Any other object on the stack is grey.
 void Marker::trace(Tracer& tracer) {
   MarkBitmap& bitmap = marks();
   MarkedRun plain{bitmap};
@@ -67,7 +67,7 @@ Words Marker::change_hole(Range hole, void (MarkBitmap::*change)(Range), Words g
   region.live.fetch_add(growth, kRelaxed);
   const std::scoped_lock guard{lock_};
   live_ += growth;
-  if (changed_.empty() || changed_.back() != &region) changed_.push_back(&region);
+  if (!std::exchange(region.changed, true)) changed_.push_back(&region);
   return hole.size();
 }
 
@@ -77,6 +77,7 @@ void Marker::count_live(Region& region) {
   const Words live = marked_in(region);
   region.live.store(live, kRelaxed);
   region.holes = 0;
+  region.changed = false;
   const std::scoped_lock guard{lock_};
   live_ += live;
   if (live == 0) dead_.push_back(region.bounds());

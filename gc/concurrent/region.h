@@ -55,6 +55,7 @@ struct alignas(64) Region {
   std::uint64_t counted_in = 0;   // the marking that `live` belongs to
   bool humongous = false;         // it holds one object, which is never copied
   Age given_age = 0;              // a wholesale promotion changes only its state
+  bool changed = false;           // holes have been used since it was counted
   // Workers write these three; they are read after the pause that ends the phase, so relaxed.
   std::atomic<bool> has_self_forwarded{false};
   std::atomic<Words> live{0};

@@ -37,6 +37,8 @@ Region* Regions::take(Age age, Taker taker, Words size, bool humongous) {
   if (free() < size_of(count + (taker == Taker::kMutator ? reserve : 0))) return nullptr;
   Region* region = find_free(count);
   if (region == nullptr) return nullptr;
+  reached_.store(std::max<std::size_t>(reached().size(), region + count - regions_.data()),
+                 kRelaxed);
   if (taker == Taker::kCollector) reserve_.store(reserve - std::min(reserve, count), kRelaxed);
   count_taken(count * region_words(), taker);
   occupy(*region, humongous, size, humongous ? size : 0);
@@ -49,9 +51,7 @@ Region* Regions::find_free(std::size_t count) {
   while (!is_free(lowest_free_)) ++lowest_free_;
   for (std::size_t last = lowest_free_, run = 0; last < regions_.size(); ++last) {
     run = is_free(last) ? run + 1 : 0;
-    if (run < count) continue;
-    reached_.store(std::max(reached().size(), last + 1), kRelaxed);
-    return &regions_[last + 1 - count];
+    if (run == count) return &regions_[last + 1 - count];
   }
   return nullptr;
 }
@@ -103,10 +103,10 @@ void Regions::promote_young() {
 }
 
 void Regions::make_all_young() {
-  for (Region& region : reached()) {
-    if (!region.heads(state::kOld) || region.humongous) continue;
-    publish(region.taken_after, markings());
-    relabel(region, 0);
+  for (std::size_t i = 0; i < reached().size(); ++i) {
+    if (is_free(i) || !regions_[i].heads(state::kOld) || regions_[i].humongous) continue;
+    publish(regions_[i].taken_after, markings());
+    relabel(regions_[i], 0);
   }
 }
 
@@ -164,6 +164,7 @@ void Regions::free_from(std::size_t first) {
   for (std::size_t i = first; i < reached().size(); ++i) {
     if (!is_free(i)) make_free({begin_of(i), begin_of(i + 1)});
   }
+  set_usable({begin_of(first), begin_of(reached().size())}, false);
 }
 
 HeapUsage Regions::usage() const {

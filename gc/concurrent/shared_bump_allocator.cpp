@@ -5,13 +5,6 @@
 #include "heapling/heuristics/large_objects.h"
 
 namespace heapling::core {
-namespace {
-
-Words room_in(const Region* region) {
-  return region == nullptr ? 0 : region->end - region->used_end();
-}
-
-}  // namespace
 
 Range SharedBumpAllocator::allocate_in(Region* region, Words least, Words most) {
   if (region == nullptr) return {};
@@ -41,7 +34,8 @@ Range SharedBumpAllocator::allocate(Words least, Words most) {
   if (fresh == nullptr && joined > regions_.size_of(1)) fresh = regions_.take(age_, taker_, least);
   const Range range = allocate_in(fresh, least, most);
   // One large object should not cost the small ones the rest of their region.
-  if (room_in(fresh) > room_in(current)) current_.store(fresh, std::memory_order_release);
+  const auto room = [](const Region* it) { return it != nullptr ? it->end - it->used_end() : 0; };
+  if (room(fresh) > room(current)) current_.store(fresh, std::memory_order_release);
   return range;
 }
 

@@ -69,7 +69,7 @@ bool WorkQueue::leave(Packet& stack) {
   scheduler_.step();
   const std::scoped_lock guard{lock_};
   if (!stack.empty()) packets_.push_back(std::exchange(stack, {}));
-  if (stack.capacity() > 16 * kPacketSize) stack = Packet{};
+  stack = Packet{};  // it may have been large
   update_hint();
   return --inside_ == 0 && !has_work();
 }

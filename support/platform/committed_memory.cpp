@@ -34,7 +34,7 @@ void CommittedMemory::rejoin(std::unique_lock<Lock>& guard) {
   std::vector<std::span<std::byte>> whole;
   std::erase_if(split_, [&](const std::byte* start) {
     const std::span huge_page = page_of(start, kHugePage);
-    if (committed_in(huge_page) * part_ != huge_page.size()) return false;
+    if (!holds_all(huge_page)) return false;
     whole.push_back(huge_page);
     return true;
   });

@@ -37,6 +37,9 @@ class CommittedMemory {
   bool holds(const std::byte* place) const {
     return committed_[index_of(place)].load(std::memory_order_relaxed);
   }
+  bool holds_all(std::span<std::byte> parts) const {
+    return committed_in(parts) * part_ == parts.size();
+  }
   // It only steers and reports, so relaxed.
   Bytes size() const { return Bytes{part_} * count_.load(std::memory_order_relaxed); }
 

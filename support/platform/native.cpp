@@ -53,6 +53,12 @@ alignas(64) std::array<Block, 64> blocks;
 std::atomic<std::uint64_t> blocks_in_use{0};
 thread_local bool in_pause = false;
 
+// It writes in them, so it must come before their first use.
+void touch_blocks_once() {
+  static std::once_flag once;
+  std::call_once(once, [] { touch(std::as_writable_bytes(std::span{blocks})); });
+}
+
 void* take_block() {
   for (std::uint64_t used = blocks_in_use.load(std::memory_order_relaxed); ~used != 0;) {
     if (blocks_in_use.compare_exchange_weak(used, used | (used + 1), std::memory_order_acquire)) {
@@ -72,11 +78,13 @@ bool lies_in(const auto& array, const void* memory) {
 void prepare_native_memory() {
   // A thread's first malloc maps its arena, which waits for any page that the kernel is filling.
   ::operator delete(::operator new(1, std::nothrow));
-  [[maybe_unused]] static const bool kTouched =
-      (touch(std::as_writable_bytes(std::span{blocks})), true);
+  touch_blocks_once();
 }
 
-NativeInPause::NativeInPause() { in_pause = true; }
+NativeInPause::NativeInPause() {
+  touch_blocks_once();
+  in_pause = true;
+}
 NativeInPause::~NativeInPause() { in_pause = false; }
 
 void* native_allocate(std::size_t bytes) {

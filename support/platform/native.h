@@ -23,8 +23,8 @@ void native_free(void* memory, std::size_t bytes) noexcept;
 void native_collect();
 
 // Now and then mimalloc tidies up or calls the kernel, which takes longer than a pause should. So
-// while this lives, small requests get blocks that are resident already. Each thread that may run a
-// pause calls prepare_native_memory() first.
+// while a NativeInPause lives, small requests get blocks that are resident already. The collector's
+// threads call prepare_native_memory() as they start, so that their first pause is short too.
 void prepare_native_memory();
 struct NativeInPause {
   NativeInPause();

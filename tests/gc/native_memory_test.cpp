@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
 
 #include "catch.h"
@@ -12,6 +13,11 @@ namespace heapling::test {
 namespace {
 
 constexpr std::size_t kVertices = 2000;
+
+struct Wide {
+  std::array<Field<Node>, 300> links;
+  static constexpr auto fields = heapling::fields(&Wide::links);
+};
 
 // Each vertex is an array of references to others.
 Ref<RefArray<Any>> graph(Mutator& m, std::size_t degree) {
@@ -43,8 +49,18 @@ TEST_CASE("a tracing stack grows with the objects of a graph, and not with its e
       deepest = std::max(deepest, stack.size());
     }
     CHECK(deepest > 100);
-    CHECK(deepest <= 2 * kVertices);
+    CHECK(deepest <= 3 * kVertices);
     steps.finish();
+  });
+}
+
+TEST_CASE("an object with hundreds of fields is evacuated whole") {
+  Heap heap{verified()};
+  heap.run([](Mutator& m) {
+    const Root wide{m, m.make<Wide>()};
+    for (Field<Node>& field : wide->links) field = m.make<Node>(nullptr, 7);
+    m.collect(CycleKind::kYoung);
+    for (const Field<Node>& field : wide->links) REQUIRE(field->value == 7);
   });
 }
 

@@ -67,11 +67,17 @@ TEST_CASE("a pause fills in the state table, and visits no region's record") {
 }
 
 TEST_CASE("a flip copies its roots into memory that is resident already") {
-  Heap heap{{.max_size = 64_MiB, .wholesale_promotion = false, .schedule = 1}};
+  Settings settings{
+      .max_size = 128_MiB, .nursery_size = 4_MiB, .wholesale_promotion = false, .schedule = 1};
+  settings.tuning.min_tenuring_age = 2;
+  Heap heap{settings};
   Log<PhaseEnded> log{heap};
   heap.run([](Mutator& m) {
     Root<Node> head{m};
-    for (int i = 0; i < 1'000'000; ++i) head = m.make<Node>(head);
+    for (int round = 0; round < 6; ++round) {
+      for (int i = 0; i < 50'000; ++i) head = m.make<Node>(head);
+      m.collect(CycleKind::kYoung);
+    }
   });
   std::size_t copying = 0;
   for (const PhaseEnded& pause : log.stop()) {
@@ -132,9 +138,9 @@ TEST_CASE("marking and evacuation end after a few pauses, whatever a mutator rea
       REQUIRE(steps.step() == ending);
     }
     CHECK(pauses <= (length == 2 ? 2 : kMostEndingPauses));
-    steps.finish();
     CHECK(sum(cache.front().get(m)) == sum_to(length));
     CHECK_FALSE(cache.back().get(m));
+    steps.finish();
   });
 }
 

@@ -70,6 +70,20 @@ TEST_CASE("only pages of 64 KiB that are wholly free are given back, and not the
   CHECK(heap.regions.usage().committed == 384_KiB);
 }
 
+TEST_CASE("the memory that is made resident for a large object is the run that it will get") {
+  SmallHeap heap;
+  Committer committer{*heap.scheduler, heap.regions};
+  for (int i = 0; i < 3; ++i) heap.regions.take(0, Taker::kMutator);
+  heap.regions.release({heap.regions.all()[1].bounds()}, state::kYoung);
+  CHECK(committer.missing_for(words_in(1_MiB)).empty());
+  const std::span memory = committer.missing_for(words_in(90_KiB));
+  committer.commit(memory);
+  CHECK(committer.missing_for(words_in(90_KiB)).empty());
+  const Region* region = heap.regions.take(0, Taker::kMutator, words_in(90_KiB), true);
+  CHECK(memory.data() == address_of(region->begin));
+  CHECK(memory.size() == bytes_in(region->size()).count);
+}
+
 TEST_CASE("a region may be taken while the kernel takes back others, but not that one") {
   for (std::uint64_t schedule = 1; schedule <= 40; ++schedule) {
     SmallHeap heap{schedule};

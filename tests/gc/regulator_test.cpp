@@ -59,7 +59,7 @@ TEST_CASE("a user's policy starts the cycles, and is left alone while the heap r
   Heap heap{settings,
             [&](const Settings& resolved) { return std::make_unique<Counting>(resolved, looks); }};
   Log<CycleEnded> log{heap};
-  heap.run([](Mutator& m) { make_garbage(m, 20_MiB); });
+  heap.run([](Mutator& m) { make_garbage(m, 40_MiB); });
   heap.sleep(1s);
   looks = 0;
   heap.sleep(10s);

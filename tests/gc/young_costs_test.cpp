@@ -109,15 +109,17 @@ TEST_CASE("a deep stack is paid for with a larger nursery") {
 }
 
 TEST_CASE("young cycles that the program asks for do not each cost a region") {
-  Heap heap{{.max_size = 64_MiB, .schedule = 1}};
+  Heap heap{{.max_size = 256_MiB, .schedule = 1}};
   heap.run([&](Mutator& m) {
-    Root head{m, list(m, 400'000)};
+    const Root first{m, list(m, 100'000)};
+    m.collect(CycleKind::kYoung);
+    Root head{m, list(m, 100'000)};
     REQUIRE(heap.statistics().cycles.promotions != 0);
     for (int i = 0; i < 100; ++i) {
       head = m.make<Node>(head);
       m.collect(CycleKind::kYoung);
     }
-    CHECK(heap.statistics().usage.used() < 16_MiB);
+    CHECK(heap.statistics().usage.used() < 12_MiB);
   });
 }
 

@@ -81,6 +81,8 @@ TEST_CASE("a mistake in a spec gets its file, line, key and the nearest name") {
        ":4: site.lifetme: there is no such key here; did you mean 'lifetime'?"},
       {kSite + "shape = 'lsit'\n" + rest,
        ":4: site.shape: it cannot be 'lsit'; did you mean 'list'?"},
+      {kSite + "a" + std::string(100'000, '.') + " = 1\n",
+       ":4: a key or a text may have at most 256 dots"},
       {kSite + "shape = 'tree'\n" + rest, ":1: site: a tree needs 'depth'"},
       {kSite + "depth = 3\n" + rest, ":4: site.depth: it has no meaning"},
       {kSite + "lifetime = '5ms'\n" + rest, "bytes, not a time"},

@@ -169,8 +169,10 @@ TEST_CASE("the report command names what is wrong with a file, and leaves the ol
   folder.write("newer.json", R"({"format": "heapling-result", "format_version": 99})");
   folder.write("hollow.json", R"({"format": "heapling-result", "format_version": 1})");
   folder.write("report.html", "old");
+  folder.write("deep.json", std::string(200'000, '[') + std::string(200'000, ']'));
   for (const auto& [arguments, cause] :
-       std::map<std::string, std::string>{{"figures.json", "only what --json prints"},
+       std::map<std::string, std::string>{{"deep.json", "more than 64 deep"},
+                                          {"figures.json", "only what --json prints"},
                                           {"cut.json", "cut short"},
                                           {"list.json", "not a result file"},
                                           {"newer.json", "version 99"},

@@ -29,11 +29,16 @@ Assists::Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safe
       committer_(committer) {}
 
 void Assists::commit_ahead(MutatorState& thread, Words request) {
-  for (std::span<std::byte> memory; !(memory = committer_.missing(request)).empty();) {
+  const auto commit = [&](std::span<std::byte> memory) {
+    if (memory.empty()) return false;
     mutators_.block(thread);
     committer_.commit(memory);
     mutators_.unblock(thread);
+    return true;
+  };
+  while (commit(committer_.missing())) {
   }
+  commit(committer_.missing_for(request));
 }
 
 Bytes Assists::next_check(const MutatorState& thread) const {

@@ -16,17 +16,16 @@ std::size_t Committer::end_of_next(std::size_t count) const {
   return end;
 }
 
-std::span<std::byte> Committer::missing(Words object) {
+std::span<std::byte> Committer::missing() {
   if (regions_.committed_.size() == regions_.size()) return {};
-  const std::size_t for_object = object / regions_.region_words();
   const Bytes free = regions_.free();
   const Bytes taken = regions_.taken();
   const bool seen = free == free_when_seen_.load(kRelaxed) &&
                     taken - taken_when_seen_.load(kRelaxed) < regions_.size_of(1);
-  if (seen && for_object == 0) return {};
+  if (seen) return {};
 
   const std::scoped_lock guard{regions_.lock_};
-  const std::size_t end = end_of_next(regions_ahead() + for_object);
+  const std::size_t end = end_of_next(regions_ahead());
   std::size_t first = regions_.lowest_free_;
   while (first < end && (!regions_.is_free(first) || holds(first))) ++first;
   std::size_t last = first;
@@ -38,10 +37,24 @@ std::span<std::byte> Committer::missing(Words object) {
   return {address_of(regions_.begin_of(first)), address_of(regions_.begin_of(last))};
 }
 
+std::span<std::byte> Committer::missing_for(Words object) {
+  const std::size_t count = regions_.regions_for(object);
+  if (count < 2 || regions_.committed_.size() == regions_.size()) return {};
+  const std::scoped_lock guard{regions_.lock_};
+  const Region* first =
+      regions_.free() < regions_.size_of(count) ? nullptr : regions_.find_free(count);
+  if (first == nullptr) return {};
+  const std::span memory{address_of(first->begin), regions_.size_of(count).count};
+  return regions_.committed_.holds_all(memory) ? memory.first(0) : memory;
+}
+
 // It counts as committed only afterwards, or another mutator would run into the fault unblocked.
 void Committer::commit(std::span<std::byte> memory) {
   if (memory.empty()) return;
+  // Here, and not under the lock.
+  regions_.committed_.await_discard();
   populate(memory);
+  regions_.committed_.await_discard();
   const std::scoped_lock guard{regions_.lock_};
   regions_.committed_.commit(memory);
 }

@@ -18,9 +18,10 @@ class Committer {
  public:
   Committer(Scheduler& scheduler, Regions& regions) : scheduler_(scheduler), regions_(regions) {}
 
-  // Free memory that is about to be taken, for an object of this size or after it, and that is not
-  // resident. Usually there is none.
-  std::span<std::byte> missing(Words object = 0);
+  // Free memory that is about to be taken, and is not resident: some of the next few regions, or
+  // those that an object of this size would get. Usually there is none.
+  std::span<std::byte> missing();
+  std::span<std::byte> missing_for(Words object);
   void commit(std::span<std::byte> memory);
 
   // For one thread only. Gives back regions that have been free since before `time`, the highest

@@ -93,7 +93,10 @@ class OpenedFirst {
   bool empty() const { return count_ == 0 && stack_.empty(); }
   Work back() const { return count_ != 0 ? opened_[count_ - 1] : stack_.back(); }
   void pop_back() { count_ != 0 ? void(--count_) : stack_.pop_back(); }
-  void push_back(Work work) { opened_[count_++] = work; }
+  // A type may have more fields than there is room for.
+  void push_back(Work work) {
+    count_ < opened_.size() ? void(opened_[count_++] = work) : stack_.push_back(work);
+  }
   // Leaves what has not been done on the stack.
   void close() { stack_.insert(stack_.end(), opened_.begin(), opened_.begin() + count_); }
 
