@@ -1,6 +1,7 @@
 // address_space.h: the range of addresses that all heaps carve up, and a state byte per granule.
 //
-// The state of memory that holds objects changes only in a pause. So a barrier, which is never a
+// The state of memory that holds objects changes only in a pause, but for kGuarded, which may also
+// come early and go late. So a barrier, which is never a
 // safepoint, can load a reference, look up its state and act on it.
 //
 // The range is the lowest 32 GiB of the process, which programs seldom use. So a reference times
@@ -93,6 +94,7 @@ inline void change_states(Words begin, Words end, State where, State add, State 
   for (Words at = begin; at < end; at += 8 * kGranuleWords) {
     const std::atomic_ref eight{
         *reinterpret_cast<std::uint64_t*>(&address_space.states[at / kGranuleWords])};
+    __builtin_prefetch(&address_space.states[at / kGranuleWords] + 4096, 1);
     const std::uint64_t before = eight.load(std::memory_order_relaxed);
     const std::uint64_t chosen = before / where & kInEachByte;
     eight.store((before & ~(chosen * remove)) | chosen * add, std::memory_order_relaxed);

@@ -57,11 +57,9 @@ class BlockTable {
 
   void make_dirty(Entry& entry) {
     Block& block = block_of(entry);
-    if (block.dirty_in.load(std::memory_order_relaxed) == round_) return;
+    if (block.dirty_in.load(kRelaxed) == round_) return;
     const std::scoped_lock guard{lock_};
-    if (block.dirty_in.exchange(round_, std::memory_order_relaxed) != round_) {
-      dirty_.push_back(&block);
-    }
+    if (block.dirty_in.exchange(round_, kRelaxed) != round_) dirty_.push_back(&block);
   }
 
   // How many blocks a scan must visit. Asking for the dirty ones, in a pause, makes them clean.

@@ -88,8 +88,12 @@ void Safepoint::await_resumption(std::uint64_t seen) {
 
 void Safepoint::await(const std::function<bool()>& done) {
   const std::scoped_lock guard{lock_};
-  const std::uint64_t seen = alarms_;
-  const auto ready = [&] { return status_ != Status::kPaused && (alarms_ != seen || done()); };
+  // With a processor to spare, any pause is news: the thread can help with the next phase.
+  const bool few = unblocked() + awaiting() < cpus_;
+  const auto news = [&] { return alarms_ + (few ? pauses() : 0); };
+  const auto ready = [&, seen = news()] {
+    return status_ != Status::kPaused && (news() != seen || done());
+  };
   if (ready()) return;
   awaiting_.fetch_add(1, std::memory_order_relaxed);
   client_->wake_workers();

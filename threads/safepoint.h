@@ -50,8 +50,8 @@ class Safepoint {
   // Stops for the requested pause. Returns whether this thread ran it; if so it must poke() soon.
   bool arrive(MutatorState& thread);
 
-  // For a thread that is not a running mutator: sleeps until a pause has made `done` true, or until
-  // wake_all(). Other threads call `done` for it, but never during a pause.
+  // For a thread that is not a running mutator: sleeps until a pause has made `done` true, or there
+  // is other news, such as wake_all(). Other threads call `done` for it, but never during a pause.
   void await(const std::function<bool()>& done);
   void wake_all();
   // Pairing "pause": acquires what the pauses that it counts did, from run_pause().

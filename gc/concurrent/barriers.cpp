@@ -31,7 +31,7 @@ void Barriers::on_store(AnySlot slot, Object overwritten, Object stored, Tracer&
 void Barriers::log_for_marking(Object object, Tracer& tracer) {
   if (cycles.major.phase != Phase::kMark) return;
   tracer.marking.reserve(kPacketSize);
-  Marker::shade(object, tracer);
+  Marker::shade(object, tracer.marking);
   if (tracer.marking.size() < kPacketSize) return;
   // Not one by one as they come: each look at the bitmap would be a cache miss waited for.
   drop_marked(tracer.marking, marker.marks());

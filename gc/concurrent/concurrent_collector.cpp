@@ -56,14 +56,8 @@ std::optional<CycleKind> ConcurrentCollector::request(CycleKind kind) {
 }
 
 Phase ConcurrentCollector::run_pause(Seconds requested, const MutatorState* runner) {
-  const Regulator::Pause regulator_stands_aside{regulator_};
-  const NativeInPause native_memory;
+  const Regulator::Pause under_way{regulator_};
   return cycles_.run_pause(requested, runner);
-}
-
-void ConcurrentCollector::hold_workers() {
-  workers_.hold();
-  regulator_.await_look();
 }
 
 std::optional<Phase> ConcurrentCollector::step(MutatorState& thread,

@@ -62,7 +62,7 @@ class ConcurrentCollector final : public Collector, Services {
   std::optional<CycleKind> request(CycleKind kind) override;
   bool pause_due() override { return cycles_.pause_due() && regulator_.allow_pause(); }
   Phase run_pause(Seconds requested, const MutatorState* runner) override;
-  void hold_workers() override;
+  void hold_workers() override { regulator_.hold_workers(); }
   void release_workers() override { workers_.release(); }
   std::optional<Phase> step(MutatorState& thread,
                             const std::function<std::optional<Phase>()>& pause) override;

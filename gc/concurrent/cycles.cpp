@@ -76,7 +76,6 @@ Phase Cycles::after_select() {
   record.marked = marker.finish() - record.reused;
   record.immediate_garbage = regions.free() - free_before;
   const Regulator::Choice& choice = regulator.take_choice();
-  regions.set_guarded(!regulator.allocating_old() || choice.young_again);
   if (record.kind == CycleKind::kFull) {
     record.copied = compact(regions, marker.last_marks(), roots, observer);
   } else if (choice.young_again || !choice.to_evacuate.empty()) {
@@ -162,12 +161,10 @@ void Cycles::end(Cycle& cycle) {
 
   enter(cycle, Phase::kReset);
   const bool major = &cycle == &major_;
-  const auto repair = [this](std::size_t nth, Tracer&) {
-    Evacuator::repair(*evacuator.failed()[nth]);
-  };
-  const auto clear_marks = [this](const Region& region, Tracer&) { marker.clear_marks(region); };
+  const auto repair = [this](std::size_t nth, Tracer&) { evacuator.repair_failed(nth); };
+  const auto clear_marks = [this](std::size_t nth, Tracer&) { marker.clear_marks(nth); };
   cycle.queue.open({{record.failed_regions, repair},
-                    for_each_region(regions.reached(), major, clear_marks),
+                    {major ? marker.stale() : 0, clear_marks},
                     once(remembered.has_dropped(), [this] { remembered.free_dropped(); }),
                     once(major, [this] { committer.uncommit_marks(marker); }),
                     once(major, [this] { roots.trim(); })});
@@ -188,7 +185,7 @@ Phase Cycles::start_young() {
   begin(young_, CycleKind::kPromotion, cause);
   promote_young_generation(young_);
   regulator.choose_generation();
-  regions.set_guarded(!regulator.allocating_old() || major_.running());
+  if (!regulator.allocating_old()) regions.set_guarded(true);
   end(young_);
   return Phase::kRelabel;
 }

@@ -7,7 +7,7 @@
 // Invariant "one version": one compare-and-swap on the header decides where an object lives.
 //
 // The work is slots. Forwarding one copies its target, with the target's neighbours
-// (speed/drafts.h), and pushes the slots that lead further. An object with more than two of those
+// (speed/drafts.h), and pushes the slots that lead further. An object with more than four of those
 // waits on the stack as one item, so the stack grows with the objects and not with their edges.
 //
 // Checked by the verifier when evacuation ends.
@@ -73,9 +73,9 @@ class Evacuator : EvacuatorParts {
   void retire_buffers(Tracer& tracer);
   // In a pause, once weak handles are forwarded: frees the collection set, but for failed().
   Survival finish();
-  // The regions in which some object found no room. Each needs repair() before the next flip.
+  // The regions in which some object found no room. Each needs repair before the next flip.
   const RegionList& failed() const { return failed_; }
-  static void repair(const Region& region);
+  void repair_failed(std::size_t nth) const { repair(*failed_[nth]); }
   // In a pause: later promotions go to a fresh region.
   void retire_old_regions() {
     for (const Age age : {kOldAge, kSpineAge}) to_space_[age].retire();
@@ -100,6 +100,7 @@ class Evacuator : EvacuatorParts {
               std::ptrdiff_t& budget);
   Object allocate_slowly(Tracer& tracer, Age age, Words words, Words wanted);
   Object self_forward(Object object, Header header, Tracer& tracer);
+  static void repair(const Region& region);
   void walk(Object from, Tracer& tracer);
   void retire(Tracer& tracer, Age age);
   void count_copied(Age age, Words to, Words size);

@@ -60,10 +60,8 @@ bool Holes::sweep(FreeList& list, const SharedBumpAllocator& like, Words& found)
   const bool ordinary = like.age() == kOldAge;
   std::unique_lock guard{lock_};
   if (ordinary && !handed_on_.empty()) {
-    const FreeList handed_on = handed_on_.back();
+    handed_on_.back().for_each([&](Range hole) { list.add(hole); });
     handed_on_.pop_back();
-    guard.unlock();
-    handed_on.for_each([&](Range hole) { list.add(hole); });
     return true;
   }
   auto& [listed, swept] = to_sweep_[like.age() - kOldAge];

@@ -5,11 +5,12 @@
 namespace heapling::core {
 
 // The textbook's loop: take an object from the stack, mark it, and push what it points to. A
-// root is not marked yet. Any other object on the stack is grey.
+// root, or an element of a long array, is not marked yet. Any other object on the stack is grey.
 void Marker::trace(Tracer& tracer) {
   MarkBitmap& bitmap = marks();
   MarkedRun plain{bitmap};
   FarTargets far{bitmap, tracer.marking};
+  OpenedFirst stack{tracer.marking};
   std::ptrdiff_t budget = 4 * kBatchSize;
   const auto mark = [&](Work work) {
     const Object object = work.object();
@@ -19,14 +20,15 @@ void Marker::trace(Tracer& tracer) {
     budget -= scan_from(object, bitmap, tracer.marking, far);
   };
   const auto scan_elements = [&](Work work) {
-    visit_chunk(work, tracer.marking, [&](auto slot) { far.add(slot.target()); });
+    visit_chunk(work, tracer.marking, [&](auto slot) { shade(slot.target(), stack); });
     budget -= kChunkSize / 4;
     scheduler_.step();
   };
-  while (budget > 0 && !tracer.marking.empty()) {
-    work_through(tracer.marking, budget, MarkerPrefetcher{bitmap}, mark, scan_elements);
+  while (budget > 0 && !stack.empty()) {
+    work_through(stack, budget, MarkerPrefetcher{bitmap}, mark, scan_elements);
     far.push_all();
   }
+  stack.close();
   plain.publish();
 }
 
@@ -67,7 +69,9 @@ Words Marker::change_hole(Range hole, void (MarkBitmap::*change)(Range), Words g
   region.live.fetch_add(growth, kRelaxed);
   const std::scoped_lock guard{lock_};
   live_ += growth;
-  if (!std::exchange(region.changed, true)) changed_.push_back(&region);
+  if (std::exchange(region.changed, true)) return hole.size();
+  changed_.push_back(&region);
+  with_marks_.push_back(region.bounds());
   return hole.size();
 }
 
@@ -80,7 +84,7 @@ void Marker::count_live(Region& region) {
   region.changed = false;
   const std::scoped_lock guard{lock_};
   live_ += live;
-  if (live == 0) dead_.push_back(region.bounds());
+  (live == 0 ? dead_ : with_marks_).push_back(region.bounds());
 }
 
 Words Marker::marked_in(const Region& region) const {
@@ -99,15 +103,17 @@ Bytes Marker::finish() {
   changed_.clear();
   regions_.release(dead_, state::kSnapshot);
   dead_.clear();
+  stale_.swap(with_last_marks_);
+  with_last_marks_.swap(with_marks_);
+  with_marks_.clear();
   regions_.change_old(0, state::kSnapshot);
   finished_.fetch_add(1, kRelaxed);
   return bytes_in(std::exchange(live_, 0));
 }
 
-// It looks first, since a page of the bitmap that is only read costs no memory.
-void Marker::clear_marks(const Region& region) {
-  const auto end = static_cast<Offset>(region.begin + regions_.region_words());
-  if (marks().next_marked(region.begin, end) != end) marks().clear({region.begin, end});
+void Marker::clear_marks(std::size_t nth) {
+  const RegionBounds& it = stale_[nth];
+  marks().clear({it.begin, it.begin + (it.humongous ? MarkBitmap::kBlockWords : it.size())});
 }
 
 }  // namespace heapling::core

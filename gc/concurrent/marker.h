@@ -27,8 +27,8 @@ class Marker {
       : regions_(regions), scheduler_(scheduler), observer_(observer) {}
 
   // Logs an object: it will be marked and scanned, if it is in the snapshot.
-  static void shade(Object object, Tracer& tracer) {
-    if ((object.state() & state::kSnapshot) != 0) tracer.marking.push_back(Work::of(object));
+  static void shade(Object object, auto& stack) {
+    if ((object.state() & state::kSnapshot) != 0) stack.push_back(Work::of(object));
   }
   // For a mutator's log, before it is handed on: drops what is marked, and marks the rest. So no
   // object waits in the queue twice.
@@ -48,8 +48,9 @@ class Marker {
   // In a pause, once weak handles are cleared: frees the regions in which nothing was marked, and
   // makes these marks the last_marks(). Returns the bytes that were marked.
   Bytes finish();
-  // After that, each region needs this before the next snapshot.
-  void clear_marks(const Region& region);
+  // After that, each of these stale regions needs clear_marks() before the next snapshot.
+  std::size_t stale() const { return stale_.size(); }
+  void clear_marks(std::size_t nth);
 
   // White, in the tricolour terms: dead, if marking has ended.
   bool is_unmarked(Object object) const {
@@ -76,6 +77,9 @@ class Marker {
   Lock lock_{scheduler_};  // for what follows
   RegionList changed_;
   BoundsList dead_;
+  BoundsList with_marks_;
+  BoundsList with_last_marks_;
+  BoundsList stale_;
   Words live_ = 0;
 };
 

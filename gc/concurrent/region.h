@@ -13,8 +13,6 @@
 
 namespace heapling::core {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-
 // How many young cycles a region's objects have survived, or kOldAge.
 using Age = std::uint8_t;
 constexpr Age kOldAge = 16;

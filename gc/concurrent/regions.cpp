@@ -116,6 +116,7 @@ void Regions::change_old(State add, State remove) {
 }
 
 void Regions::set_guarded(bool guarded) {
+  const std::scoped_lock guard{lock_};
   if (guarded != (guard_ != 0)) change_old(guarded ? state::kGuarded : 0, state::kGuarded);
 }
 

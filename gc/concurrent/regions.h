@@ -58,6 +58,8 @@ class Regions {
   Region* take(Age age, Taker taker, Words size = 1, bool humongous = false);
   // Any thread may say that holes have been handed out.
   void take_holes(Words size, Taker taker);
+  // Between pauses too: a guard that is up early or late only makes stores look twice.
+  void set_guarded(bool guarded);
 
   // How many markings have begun, and whether the last of them covered this region in use.
   std::uint64_t markings() const { return markings_.load(kRelaxed); }
@@ -67,7 +69,6 @@ class Regions {
   BoundsList& young() { return young_; }
   void promote_young();
   void change_old(State add, State remove = 0);
-  void set_guarded(bool guarded);
   void take_snapshot();
   // These two are for regions that are not in young(). The first frees those still in `state`.
   void release(const BoundsList& regions, State state);

@@ -30,7 +30,7 @@ std::size_t RootScanner::scan(RootStack& stack, std::atomic<std::uint64_t>& clai
 
 std::size_t RootScanner::mark(RootStack& stack, Tracer& tracer) {
   return scan(stack, stack.marked, marker_.epoch(),
-              [&](auto /*slot*/, Object root) { Marker::shade(root, tracer); });
+              [&](auto /*slot*/, Object root) { Marker::shade(root, tracer.marking); });
 }
 
 std::size_t RootScanner::forward(RootStack& stack, Tracer& tracer) {
@@ -63,7 +63,7 @@ Tasks RootScanner::mark_stacks() {
 
 Tasks RootScanner::mark_globals() {
   return for_each_entry(roots_.globals, false, [](auto& handle, Tracer& tracer) {
-    Marker::shade(ReferenceSlot{&handle}.target(), tracer);
+    Marker::shade(ReferenceSlot{&handle}.target(), tracer.marking);
   });
 }
 

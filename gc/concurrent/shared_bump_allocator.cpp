@@ -13,8 +13,8 @@ Range SharedBumpAllocator::allocate_in(Region* region, Words least, Words most) 
     const Words end = top + std::min<Words>(most, region->end - top);
     scheduler_.step();
     // Pairing "top": acquires memory that give_back() released after writing in it.
-    if (region->top.compare_exchange_weak(top, static_cast<Offset>(end), std::memory_order_acquire,
-                                          std::memory_order_relaxed)) {
+    if (region->top.compare_exchange_weak(top, static_cast<Offset>(end),
+                                          std::memory_order_acquire)) {
       return {.begin = top, .end = end};
     }
   }
@@ -46,8 +46,7 @@ void SharedBumpAllocator::give_back(Range unused) {
   fill(unused.begin, unused.end);
   scheduler_.step();
   // Pairing "top": releases what was written here to whoever takes this memory next.
-  regions_.of(begin).top.compare_exchange_strong(top, begin, std::memory_order_release,
-                                                 std::memory_order_relaxed);
+  regions_.of(begin).top.compare_exchange_strong(top, begin, std::memory_order_release);
 }
 
 }  // namespace heapling::core

@@ -42,7 +42,6 @@ void EventQueue::remove(Listener& listener) {
 }
 
 bool EventQueue::survey_due(Seconds now, std::optional<Phase> during) {
-  constexpr auto kRelaxed = std::memory_order_relaxed;
   std::atomic<Seconds>& last = last_survey_.at(during ? static_cast<std::size_t>(*during) + 1 : 0);
   if (now - last.load(kRelaxed) < survey_interval_.load(kRelaxed)) return false;
   last.store(now, kRelaxed);

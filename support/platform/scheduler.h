@@ -5,6 +5,7 @@
 // number decides. Fast paths never touch it.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -17,6 +18,8 @@
 #include "heapling/support/units.h"
 
 namespace heapling::core {
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
 
 constexpr Seconds kForever{std::numeric_limits<double>::infinity()};
 

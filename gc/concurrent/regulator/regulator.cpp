@@ -45,7 +45,10 @@ void Regulator::look(Seconds next_sleep) {
 void Regulator::look_in_turn(std::optional<Seconds> next_sleep) {
   if (turn_.load(kRelaxed) == Turn::kPause) return;
   {
-    const std::scoped_lock guard{lock_};
+    std::unique_lock guard{lock_, std::try_to_lock};
+    // A mutator waits for another look, which holds up any pause, but not for choose_regions().
+    if (!guard && !next_sleep && turn_.load(kRelaxed) != Turn::kLook) return;
+    if (!guard) guard.lock();
     // Whoever had the lock before may have published a new level.
     const bool due = next_sleep || regions.taken_by_mutators().count >= next_look_.load(kRelaxed);
     if (due && pass_turn(Turn::kNobody, Turn::kLook)) {
@@ -65,7 +68,10 @@ bool Regulator::allow_pause() {
   return false;
 }
 
-void Regulator::await_look() { const std::scoped_lock wait{lock_}; }
+void Regulator::hold_workers() {
+  workers.hold();
+  const std::scoped_lock wait{lock_};
+}
 
 // A user's policy may throw, here or in choose_regions(), on a thread with nobody to catch it.
 void Regulator::evaluate() try {
@@ -76,6 +82,9 @@ void Regulator::evaluate() try {
   }
   const Bytes until_major = ask(major_, CycleKind::kMajor);
   const Bytes until_young = settings.mode == Mode::kSingle ? kNoLimit : evaluate_young();
+  // Here, to spare the pauses that begin and end a spell of allocating old.
+  regions.set_guarded(!allocating_old_ || major_.running || requests.has(CycleKind::kYoung) ||
+                      requests.has(CycleKind::kMajor));
   const Bytes until_next = std::min(allocating_old_ ? until_major : kNoLimit, until_young);
   next_look_.store((regions.taken_by_mutators() + std::max(until_next, 1_B)).count,
                    std::memory_order_relaxed);

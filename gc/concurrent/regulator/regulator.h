@@ -42,8 +42,8 @@ class Regulator : RegulatorParts {
   void check();
   // The regulator thread says how long it is about to sleep.
   void look(Seconds next_sleep);
-  // Returns once any look that is under way has ended.
-  void await_look();
+  // Returns once they have stopped, and any look that was under way has ended.
+  void hold_workers();
   void explicit_request();
   // The part of this memory that is well beyond the capacity.
   Bytes excess(Bytes committed) const {
@@ -53,9 +53,11 @@ class Regulator : RegulatorParts {
   // A look runs a user's policy, on a thread that the kernel may set aside. No pause should wait
   // for that. So none is requested during a look, and no look begins from then until it has ended.
   bool allow_pause();
+  // Lives for as long as the pause runs.
   struct Pause {
     ~Pause() { regulator.pass_turn(Turn::kPause, Turn::kNobody); }
     Regulator& regulator;
+    NativeInPause native_memory{};
   };
 
   // The task of a major cycle's select phase, and its result for the pause that follows.
@@ -102,8 +104,10 @@ class Regulator : RegulatorParts {
 
   enum class Turn : std::uint8_t { kNobody, kLook, kPause };
 
-  // It only keeps threads from waiting for the lock, which orders the rest, so relaxed.
-  bool pass_turn(Turn from, Turn to) { return turn_.compare_exchange_strong(from, to, kRelaxed); }
+  // Pairing "turn": giving it up releases what was done in it to whoever takes it next.
+  bool pass_turn(Turn from, Turn to) {
+    return turn_.compare_exchange_strong(from, to, std::memory_order_acq_rel);
+  }
   void look_in_turn(std::optional<Seconds> next_sleep);
   void evaluate();
   Bytes evaluate_young();

@@ -130,7 +130,7 @@ class Drafts {
     }
     // After a loss, some of the slots pushed are in fillers, and some that were not are stale
     // again.
-    if (lost_ != 0 || std::ssize(stack_) - stacked_ > 2 * std::ssize(drafts)) {
+    if (lost_ != 0 || std::ssize(stack_) - stacked_ > 4 * std::ssize(drafts)) {
       stack_.erase(stack_.begin() + stacked_, stack_.end());
       for (const Draft& draft : drafts) {
         const Object copy{draft.copy};
