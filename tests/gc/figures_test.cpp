@@ -67,7 +67,8 @@ TEST_CASE("a cycle contains its pauses, and its sizes add up to what was allocat
   // Sizes are in whole regions, and each pause that retires TLABs leaves some of those unused.
   const double allocated = as_double(figures.total.allocated);
   CHECK(freed >= allocated);
-  CHECK(freed <= allocated + (3.0 * 32768 * static_cast<double>(cycles.size())));
+  const double in_tlabs = as_double(figures.total.tlab.refill_waste + figures.total.tlab.gc_waste);
+  CHECK(freed <= allocated + in_tlabs + (2.0 * 32768 * static_cast<double>(cycles.size())));
 }
 
 TEST_CASE("the size after a cycle is what survived, and a recording gives the same sizes") {
