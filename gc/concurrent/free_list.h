@@ -37,8 +37,9 @@ class FreeList {
          classes &= classes - 1) {
       const int size_class = std::countr_zero(classes);
       Object* link = &first_[size_class];
-      // Sizes within a class are close, so only the last class is worth searching.
-      while (size_class == kLast && next(*link) && link->words() < least) link = &next(*link);
+      // Sizes within a class are close, so only the last is worth a search, and only a short one.
+      int tries = size_class == kLast ? 32 : 0;
+      while (tries-- != 0 && next(*link) && link->words() < least) link = &next(*link);
       const Object filler = *link;
       const Words size = filler.words();
       if (size < least) continue;

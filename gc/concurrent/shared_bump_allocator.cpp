@@ -22,12 +22,11 @@ Range SharedBumpAllocator::allocate_in(Region* region, Words least, Words most) 
 }
 
 Range SharedBumpAllocator::allocate(Words least, Words most) {
-  if (const Range range = allocate_in(current_.load(std::memory_order_acquire), least, most)) {
-    return range;
-  }
+  Region* current = current_.load(std::memory_order_acquire);
+  if (const Range range = allocate_in(current, least, most)) return range;
   if (regions_.free() == Bytes{}) return {};
   const std::scoped_lock guard{lock_};
-  Region* current = current_.load(std::memory_order_acquire);
+  current = current_.load(std::memory_order_acquire);
   if (const Range range = allocate_in(current, least, most)) return range;
   const Bytes joined = room_for_several(bytes_in(least), regions_.size_of(1), regions_.size());
   Region* fresh = regions_.take(age_, taker_, words_in(joined));

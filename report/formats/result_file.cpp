@@ -88,13 +88,22 @@ void take_summary(ResultFile& file, const Json& summary) {
   file.summary = text_of(summary);
 }
 
+// Parsing does not recurse, but copying and printing a value do.
+int depth_of(const Json& json) {
+  int depth = 0;
+  for (std::vector level{&json}; !level.empty(); ++depth) {
+    for (const Json* parent : std::exchange(level, {})) {
+      for (const Json& child : *parent) {
+        if (child.is_structured()) level.push_back(&child);
+      }
+    }
+  }
+  return depth;
+}
+
 Json parse(const fs::path& path) {
-  // Copying and printing a value recurse.
-  const auto refuse_if_deep = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > 64) refuse_file(path, "it nests more than 64 deep, which no result file does");
-    return true;
-  };
-  Json json = Json::parse(read_file(path, kLargestFile), refuse_if_deep, false);
+  Json json = Json::parse(read_file(path, kLargestFile), nullptr, false);
+  if (depth_of(json) > 64) refuse_file(path, "it nests more than 64 deep, as no result file does");
   if (json.is_discarded()) {
     refuse_file(path,
                 "it is cut short, or is not JSON in UTF-8. `run --result FILE` writes a result");

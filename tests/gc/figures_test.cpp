@@ -64,11 +64,14 @@ TEST_CASE("a cycle contains its pauses, and its sizes add up to what was allocat
   }
   const Statistics figures = heap.statistics();
   CHECK(degenerated == figures.cycles.degenerated);
-  // Sizes are in whole regions, and each pause that retires TLABs leaves some of those unused.
+  // Sizes are in whole regions. A cycle leaves part of four unused: the mutators' at Init Mark and
+  // at the flip, the last of its copies, and its copy buffers.
   const double allocated = as_double(figures.total.allocated);
+  CAPTURE(settings.mode, settings.faults.degenerate_at.has_value(),
+          settings.faults.full_at.has_value());
   CHECK(freed >= allocated);
   const double in_tlabs = as_double(figures.total.tlab.refill_waste + figures.total.tlab.gc_waste);
-  CHECK(freed <= allocated + in_tlabs + (2.0 * 32768 * static_cast<double>(cycles.size())));
+  CHECK(freed <= allocated + in_tlabs + (4.0 * 32768 * static_cast<double>(cycles.size())));
 }
 
 TEST_CASE("the size after a cycle is what survived, and a recording gives the same sizes") {
