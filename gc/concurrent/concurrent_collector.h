@@ -96,8 +96,9 @@ class ConcurrentCollector final : public Collector, Services {
   AllocationFailures failures_{settings, regions};
   Assists assists_{settings, scheduler, safepoint,  mutators,  requests,
                    work_,    workers_,  regulator_, committer_};
-  Cycles cycles_{{*this, regions, remembered, marker, holes, evacuator, root_scanner_,
-                  mutator_regions_, current_, work_, workers_, regulator_, committer_, failures_}};
+  Cycles cycles_{{static_cast<const Services&>(*this), regions, remembered, marker, holes,
+                  evacuator, root_scanner_, mutator_regions_, current_, work_, workers_, regulator_,
+                  committer_, failures_}};
   std::optional<RegulatorThread> regulator_thread_;
 };
 

@@ -37,11 +37,8 @@ class RememberedSet {
     const std::scoped_lock guard{lock_};
     size_ += tracer.remembered.size();
     overflowed_ = overflowed_ || size_ > limit_;
-    if (overflowed_ || tracer.remembered.empty()) {
-      tracer.remembered.clear();
-    } else {
-      packets_.push_back(std::exchange(tracer.remembered, {}));
-    }
+    Packet slots = std::exchange(tracer.remembered, {});
+    if (!overflowed_ && !slots.empty()) packets_.push_back(std::move(slots));
     return size_ > limit_ / 2;
   }
 

@@ -3,8 +3,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <atomic>
-#include <map>
 #include <thread>
 
 #include "catch.h"
@@ -122,11 +120,13 @@ TEST_CASE("no pause waits for the regulator, however slow a user's policy is") {
 
 // Each read revives an object, so every pause that tries to end the phase finds a little more work.
 TEST_CASE("marking and evacuation end after a few pauses, whatever a mutator reads meanwhile") {
-  const auto [kind, tracing, ending] = GENERATE(table<CycleKind, Phase, Phase>(
-      {{CycleKind::kMajor, kMark, kFinalMark}, {CycleKind::kYoung, kEvacuate, kFinalEvacuate}}));
+  const bool marking = GENERATE(true, false);
+  const CycleKind kind = marking ? CycleKind::kMajor : CycleKind::kYoung;
+  const Phase tracing = marking ? kMark : kEvacuate;
+  const Phase ending = marking ? kFinalMark : kFinalEvacuate;
   const std::int64_t length = GENERATE(2, 20'000);
   Heap heap{scheduled(1, 32_MiB)};
-  heap.run([&, kind = kind, tracing = tracing, ending = ending](Mutator& m) {
+  heap.run([&](Mutator& m) {
     Stepper steps{m};
     std::vector<Weak<Node>> cache(2 * kMostEndingPauses);
     for (Weak<Node>& entry : cache) entry.set(m, list(m, length));

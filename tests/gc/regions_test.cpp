@@ -88,9 +88,12 @@ TEST_CASE("a region may be taken while the kernel takes back others, but not tha
   for (std::uint64_t schedule = 1; schedule <= 40; ++schedule) {
     SmallHeap heap{schedule};
     Committer committer{*heap.scheduler, heap.regions};
-    bool done = false;
+    std::atomic<bool> done = false;
     const auto giver = heap.scheduler->start("", [&] {
-      for (; !done; heap.scheduler->relax()) committer.uncommit(Seconds{1}, 1_MiB, true);
+      while (!done) {
+        committer.uncommit(Seconds{1}, 1_MiB, true);
+        heap.scheduler->relax();
+      }
     });
     bool intact = true;
     for (int i = 0; i < 100; ++i) {
