@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <memory_resource>
 #include <mutex>
 #include <new>
@@ -22,8 +23,8 @@ void* try_allocate(std::size_t bytes) { return mi_malloc(bytes); }
 void release(void* memory) { mi_free(memory); }
 void collect() { mi_collect(false); }
 #else
-void* try_allocate(std::size_t bytes) { return ::operator new(bytes, std::nothrow); }
-void release(void* memory) { ::operator delete(memory); }
+void* try_allocate(std::size_t bytes) { return std::malloc(bytes); }  // NOLINT(*-no-malloc)
+void release(void* memory) { std::free(memory); }                     // NOLINT(*-no-malloc)
 void collect() {}
 #endif
 
@@ -77,7 +78,8 @@ bool lies_in(const auto& array, const void* memory) {
 
 void prepare_native_memory() {
   // A thread's first malloc maps its arena, which waits for any page that the kernel is filling.
-  ::operator delete(::operator new(1, std::nothrow));
+  void* volatile first = std::malloc(1);  // NOLINT(*-no-malloc)
+  std::free(first);                       // NOLINT(*-no-malloc)
   touch_blocks_once();
 }
 
