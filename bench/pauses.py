@@ -15,7 +15,7 @@ from cells import WORKLOADS
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build" / "release" / "heapling"
 USUAL_HEAP_MIB = 256
-SECONDS = {1: 4, 10: 12}  # by scale: a larger heap has fewer pauses a second
+SECONDS = {1: 4, 10: 30}  # by scale: a larger heap has fewer pauses a second
 
 
 def measure(program: Path, workload: str, scale: int) -> dict[str, float]:

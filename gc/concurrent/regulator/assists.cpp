@@ -14,8 +14,8 @@ Bytes stride(const Settings& settings) { return std::min(64_KiB, settings.region
 }  // namespace
 
 Assists::Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safepoint,
-                 Mutators& mutators, const Requests& requests, ConcurrentWork& work,
-                 Workers& workers, const Regulator& regulator, Committer& committer)
+                 Mutators& mutators, Requests& requests, ConcurrentWork& work, Workers& workers,
+                 const Regulator& regulator, Committer& committer)
     : settings_(settings),
       cpus_(host_for(settings).cpus),
       scheduler_(scheduler),
@@ -31,9 +31,11 @@ Assists::Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safe
 void Assists::commit_ahead(MutatorState& thread, Words request) {
   const auto commit = [&](std::span<std::byte> memory) {
     if (memory.empty()) return false;
+    workers_.in_kernel.fetch_add(1, kRelaxed);
     mutators_.block(thread);
     committer_.commit(memory);
     mutators_.unblock(thread);
+    workers_.in_kernel.fetch_sub(1, kRelaxed);
     return true;
   };
   while (commit(committer_.missing())) {
@@ -75,9 +77,11 @@ void Assists::pace(MutatorState& thread, Bytes request) {
 }
 
 // Assists alone cannot hold a heap to its capacity, since a worker may have all the work in hand.
+// That may be the last cycle's reset, which holds up the next.
 bool Assists::must_wait() const {
-  return allowed() && (cycles_.young.running() || cycles_.major.running()) &&
-         regulator_.is_overdrawn();
+  if (!allowed() || !regulator_.is_overdrawn()) return false;
+  return cycles_.young.running() || cycles_.major.running() || requests_.has(CycleKind::kYoung) ||
+         requests_.has(CycleKind::kMajor);
 }
 
 Seconds Assists::owed_to(const Cycle& cycle, Bytes allocated, Seconds elapsed) const {

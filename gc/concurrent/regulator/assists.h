@@ -13,8 +13,8 @@ namespace heapling::core {
 class Assists {
  public:
   Assists(const Settings& settings, Scheduler& scheduler, Safepoint& safepoint, Mutators& mutators,
-          const Requests& requests, ConcurrentWork& work, Workers& workers,
-          const Regulator& regulator, Committer& committer);
+          Requests& requests, ConcurrentWork& work, Workers& workers, const Regulator& regulator,
+          Committer& committer);
 
   // A safepoint, in the slow path of allocation: does the work that the thread owes.
   void pace(MutatorState& thread, Bytes request);
@@ -39,7 +39,7 @@ class Assists {
   Scheduler& scheduler_;
   Safepoint& safepoint_;
   Mutators& mutators_;
-  const Requests& requests_;
+  Requests& requests_;
   ConcurrentWork& work_;
   const CurrentCycles& cycles_;
   Workers& workers_;

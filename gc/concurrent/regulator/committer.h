@@ -33,9 +33,11 @@ class Committer {
   void uncommit_marks(const Marker& marker);
 
  private:
-  // One for the next TLABs, and the rest for the copies of a flip, by their ages.
+  // One for the next TLABs, and the rest for the copies of a flip, by their ages. A small heap
+  // keeps fewer, since one more huge page would add much to its size.
   std::size_t regions_ahead() const {
-    return std::clamp<std::size_t>((1_MiB).count / regions_.size_of(1).count, 2, 4);
+    const Bytes ahead = std::min(1_MiB, regions_.committed_.size() / 16);
+    return std::clamp<std::size_t>(ahead.count / regions_.size_of(1).count, 2, 4);
   }
   std::size_t end_of_next(std::size_t count) const;
   bool holds(std::size_t index) const;

@@ -88,7 +88,8 @@ bool Workers::begin_slice() {
 
 unsigned Workers::wanted() const {
   if (settings_.gc_threads != 0 || !settings_.assists) return count();
-  const unsigned spare = host_.cpus - std::min(host_.cpus, safepoint_.unblocked());
+  const unsigned busy = safepoint_.unblocked() + in_kernel.load(kRelaxed);
+  const unsigned spare = host_.cpus - std::min(host_.cpus, busy);
   // A thread that sleeps until a cycle ends has left its share of a processor to the cycle.
   const unsigned lent = std::min(safepoint_.awaiting(), 1U);
   return std::min(count(), std::max({spare, lent, summoned_.load(std::memory_order_relaxed)}));

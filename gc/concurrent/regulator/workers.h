@@ -42,6 +42,9 @@ class Workers {
   void summon();
   void dismiss() { summoned_.store(0, std::memory_order_relaxed); }
 
+  // Mutators that count as blocked, but keep a processor busy. It only steers, so relaxed.
+  std::atomic<unsigned> in_kernel{0};
+
  private:
   void run(Tracer& tracer);
   bool begin_slice();
