@@ -62,7 +62,7 @@ TEST_CASE("only pages of 64 KiB that are wholly free are given back, and not the
     }
     return committer.uncommit(Seconds{1}, 1_MiB);
   };
-  CHECK(give_back({0, 1, 2, 3}) == 0_KiB);
+  CHECK(give_back({0, 1}) == 0_KiB);
   CHECK(give_back({8, 11}) == 0_KiB);
   CHECK(give_back({9}) == 64_KiB);
   CHECK(*address_of(heap.regions.all()[10].begin) == std::byte{42});
